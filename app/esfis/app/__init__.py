@@ -1,0 +1,3 @@
+"""The entry point, the command line and the MCP server."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,47 @@
+"""The Python API of esfis. Only the names here are public; docs/api.md describes them."""
+
+from esfis.core.async_store import AsyncStore
+from esfis.core.errors import (
+    Conflict,
+    EsfisError,
+    InvalidInput,
+    MemoryNotFound,
+    ModelUnavailable,
+    StoreBusy,
+    StoreError,
+    StoreTooNew,
+)
+from esfis.core.memory import (
+    Deleted,
+    Explanation,
+    Instructions,
+    Match,
+    Memory,
+    Page,
+    Recall,
+    Saved,
+    Undecided,
+)
+from esfis.core.store import Store
+
+__all__ = [
+    "AsyncStore",
+    "Conflict",
+    "Deleted",
+    "EsfisError",
+    "Explanation",
+    "Instructions",
+    "InvalidInput",
+    "Match",
+    "Memory",
+    "MemoryNotFound",
+    "ModelUnavailable",
+    "Page",
+    "Recall",
+    "Saved",
+    "Store",
+    "StoreBusy",
+    "StoreError",
+    "StoreTooNew",
+    "Undecided",
+]

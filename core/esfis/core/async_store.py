@@ -1,0 +1,67 @@
+"""The store for asyncio programs: the same operations, none of which blocks the loop."""
+
+import asyncio
+import os
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import update_wrapper
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from esfis.core.store import Store
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _awaitable(
+    operation: Callable[Concatenate[Store, _Arguments], _Result], *, queued: bool = True
+) -> Callable[Concatenate["AsyncStore", _Arguments], Coroutine[Any, Any, _Result]]:
+    async def run(
+        self: "AsyncStore", /, *args: _Arguments.args, **options: _Arguments.kwargs
+    ) -> _Result:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._worker if queued else None, lambda: operation(self._store, *args, **options)
+        )
+
+    update_wrapper(run, operation)
+    return run
+
+
+class AsyncStore:
+    """Runs `Store`'s operations on one worker, in the order in which they were asked for.
+
+    `prepare` may take minutes, so it runs beside the rest, and calls `progress` from its thread.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="esfis-store")
+
+    @classmethod
+    async def open(cls, home: str | os.PathLike[str] | None = None, *, source: str = "api") -> Self:
+        return cls(await asyncio.to_thread(Store, home, source=source))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Waits for the operations already asked for."""
+        await asyncio.to_thread(self._worker.shutdown)
+        await asyncio.to_thread(self._store.close)
+
+    prepare = _awaitable(Store.prepare, queued=False)
+    is_prepared = _awaitable(Store.is_prepared)
+    remember = _awaitable(Store.remember)
+    correct = _awaitable(Store.correct)
+    recall = _awaitable(Store.recall)
+    instructions = _awaitable(Store.instructions)
+    get = _awaitable(Store.get)
+    lineage = _awaitable(Store.lineage)
+    memories = _awaitable(Store.memories)
+    review = _awaitable(Store.review)
+    forget = _awaitable(Store.forget)
+    restore = _awaitable(Store.restore)
+    delete = _awaitable(Store.delete)

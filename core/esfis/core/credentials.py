@@ -1,0 +1,56 @@
+"""Takes unmistakable credentials out of text. Hashes and UUIDs have no mark, and are left alone."""
+
+import re
+
+_TOKENS = {
+    "Anthropic key": r"sk-ant-[\w-]{20,}",
+    "OpenAI key": r"sk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})",
+    "GitHub token": r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}",
+    "GitLab token": r"gl(?:pat|dt|rt|ptt)-[\w-]{20,}(?:\.\w{2}\.\w{9})?",
+    "AWS key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "Google key": r"AIza[\w-]{35,}|GOCSPX-[\w-]{28,}|ya29\.[\w-]{30,}",
+    "Slack token": r"(?:xox[abeprs]|xapp)-\d[\w-]{10,}|hooks\.slack\.com/services/T[\w/]{20,}",
+    "Stripe key": r"(?:[rs]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+    "Hugging Face token": r"hf_[A-Za-z0-9]{30,}",
+    "npm token": r"npm_[A-Za-z0-9]{36,}",
+    "PyPI token": r"pypi-AgE[\w-]{30,}",
+    "SendGrid key": r"SG\.[\w-]{20,}\.[\w-]{30,}",
+    "DigitalOcean token": r"do[opr]_v1_[a-f0-9]{64}",
+    "Shopify token": r"shp(?:at|ca|pa|ss)_[a-fA-F0-9]{32}",
+    "Groq key": r"gsk_[A-Za-z0-9]{40,}",
+    "age key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
+    "JSON web token": r"eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{10,}",
+}
+
+# A block that was cut before its END line goes as far as its base64 does.
+_PRIVATE_KEY = (
+    r"-----BEGIN[A-Z0-9 ]{0,30} PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:(?!-----BEGIN)[\s\S])*?-----END[A-Z0-9 ]{0,40}-----"
+    r"|(?:(?:\s|\\n)*[A-Za-z0-9+/=]{20,})+)"
+)
+# Placeholders ($PASSWORD, <password>, {{ secret }}, ****) and our own marker are not passwords.
+_URL_PASSWORD = (
+    r"(?P<kept>://[^\s:/@\[]{0,200}:)"
+    r"(?!(?:\$\{?[A-Z_]+\}?|<[^>]*>|\{[^@]*\}|\*+)@|\d+[?#])[^\s/]{1,500}(?=@[\w\[])"
+)
+
+_PATTERNS = {
+    "private key": _PRIVATE_KEY,
+    "password": _URL_PASSWORD,
+    **{kind: rf"(?<![A-Za-z0-9])(?:{token})" for kind, token in _TOKENS.items()},
+}
+# Nearly all text has none of these, which spares it every pattern above.
+_SUSPECT = re.compile(r"PRIVATE KEY|://|[\w-]{16}")
+
+
+def screen(text: str) -> tuple[str, list[str]]:
+    """The text with a marker in place of each credential, and the kinds that were found."""
+    found: list[str] = []
+    if not _SUSPECT.search(text):
+        return text, found
+    for kind, pattern in _PATTERNS.items():
+        kept = r"\g<kept>" if pattern is _URL_PASSWORD else ""
+        text, count = re.subn(pattern, f"{kept}[redacted {kind}]", text, flags=re.ASCII)
+        if count:
+            found.append(kind)
+    return text, found

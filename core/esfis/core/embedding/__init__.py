@@ -1,0 +1,1 @@
+"""Turning text into vectors: the model, from its download to its output."""

@@ -1,0 +1,84 @@
+"""Runs the converted model."""
+
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
+
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from esfis.core.embedding import model_files
+from esfis.core.embedding.vocabulary import Vocabulary
+
+# More than MAX_TOKENS can use. Cutting here first bounds the tokenizer's work.
+MAX_CHARS = 2000
+# How far a token sees, to each side, in the layers that attend locally.
+LOCAL_REACH = 64
+# Larger batches leave the processor's cache, and are no faster.
+BATCH_TOKENS = 256
+# One sentence gains nothing from more threads. Bulk work runs several batches at once instead.
+THREADS_PER_BATCH = 4
+
+
+@dataclass(frozen=True)
+class Encoded:
+    ids: list[int]
+    text: NDArray[np.float32]  # [width]
+    tokens: NDArray[np.float32]  # [ids, width]
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        self._cores = os.cpu_count() or 1
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(self._cores, THREADS_PER_BATCH)
+        # The graph is written already fused, and an idle server must neither spin nor hoard.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = False
+        options.log_severity_level = 4  # errors arrive as exceptions
+        self._session = onnxruntime.InferenceSession(
+            folder / model_files.GRAPH, options, providers=["CPUExecutionProvider"]
+        )
+        self._vocabulary = Vocabulary(folder / model_files.VOCABULARY)
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        ids = self._vocabulary.encode([text[:MAX_CHARS] for text in texts], model_files.MAX_TOKENS)
+        batches = _batches(ids)
+        inputs = [np.array([ids[place] for place in batch], np.int64) for batch in batches]
+        if len(batches) > self._cores:
+            with ThreadPoolExecutor(self._cores) as pool:
+                outputs = list(pool.map(self._run, inputs))
+        else:
+            outputs = [self._run(batch) for batch in inputs]
+        encoded = {
+            place: Encoded(ids[place], text, tokens)
+            for batch, output in zip(batches, outputs, strict=True)
+            for place, text, tokens in zip(batch, *output, strict=True)
+        }
+        return [encoded[place] for place in range(len(ids))]
+
+    def _run(self, ids: NDArray[np.int64]) -> list[NDArray[np.float32]]:
+        positions = np.arange(ids.shape[1])
+        out_of_reach = np.abs(positions[:, None] - positions) > LOCAL_REACH
+        window = out_of_reach[None, None] * np.float32(-1e9)
+        return list(self._session.run(["text", "tokens"], {"ids": ids, "window": window}))
+
+
+def _batches(ids: Sequence[list[int]]) -> list[list[int]]:
+    """Places of texts with the same length, so that nothing is padded."""
+    by_length = defaultdict(list)
+    for place, text_ids in enumerate(ids):
+        by_length[len(text_ids)].append(place)
+    batches = []
+    for length, places in by_length.items():
+        size = max(BATCH_TOKENS // length, 1)
+        batches += [places[start : start + size] for start in range(0, len(places), size)]
+    return batches

@@ -1,0 +1,88 @@
+"""Downloads the model and converts it, once. Only a first start imports this module."""
+
+import os
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+import io
+import shutil
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download
+from tqdm import tqdm
+
+from esfis.core import files
+from esfis.core.embedding import graph, model_files, vocabulary
+from esfis.core.errors import ModelUnavailable
+from esfis.core.memory import Progress
+
+# Each file's size and SHA-256 at the pinned revision.
+_SOURCES = {
+    "config.json": (1216, "de948b0bdc6f356afad7a84b276d8dd7e7fe10fb9add1bb5e610621c28e41ebc"),
+    "LICENSE": (11_358, "cfc7749b96f63bd31c3c42b5c471bf756814053e847c10f3eb003417bc523d30"),
+    "tokenizer.json": (
+        25_301_672,
+        "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+    ),
+    "model.safetensors": (
+        194_889_568,
+        "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+    ),
+}
+
+
+def install(folder: Path, progress: Progress) -> None:
+    """Leave a whole model in `folder`. It appears there by one rename, or not at all."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with files.lock(folder.with_name(f"{folder.name}.lock")):
+        if model_files.is_whole(folder):  # made by the process that held the lock
+            return
+        source = folder.with_name(f"{folder.name}.download")
+        download(source, progress)
+        progress("Converting the model", 0, 1)
+        partial = folder.with_name(f"{folder.name}.part")
+        _convert(source, partial)
+        shutil.rmtree(folder, ignore_errors=True)
+        partial.rename(folder)
+        shutil.rmtree(source, ignore_errors=True)
+        progress("Converting the model", 1, 1)
+
+
+def download(source: Path, progress: Progress) -> None:
+    """Files that an interrupted run had finished are not fetched again."""
+    total, finished = sum(size for size, _ in _SOURCES.values()), 0
+
+    class Reporter(tqdm):  # type: ignore[type-arg]
+        """The hub's client reports only to a tqdm bar, so this one draws nothing."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **{**options, "file": io.StringIO(), "disable": False})
+
+        def display(self, *_: Any, **__: Any) -> None:
+            progress("Downloading the model", min(finished + int(self.n), total), total)
+
+    for name, (size, expected) in _SOURCES.items():
+        path = source / name
+        if not path.exists() or model_files.checksum(path) != expected:
+            path.unlink(missing_ok=True)
+            hf_hub_download(
+                model_files.REPOSITORY,
+                name,
+                revision=model_files.REVISION,
+                local_dir=source,
+                token=False,
+                tqdm_class=Reporter,
+            )
+            if model_files.checksum(path) != expected:
+                raise ModelUnavailable(f"the downloaded {name} does not match its checksum")
+        finished += size
+
+
+def _convert(source: Path, target: Path) -> None:
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir()
+    graph.convert(source, target / model_files.GRAPH, model_files.WEIGHTS, model_files.MAX_TOKENS)
+    vocabulary.build(source / "tokenizer.json", target / model_files.VOCABULARY)
+    shutil.copy(source / "LICENSE", target)
+    model_files.seal(target)

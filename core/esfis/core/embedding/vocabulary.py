@@ -1,0 +1,128 @@
+"""The model's tokenizer, without the second and 290 MB that loading its vocabulary costs.
+
+The vocabulary is kept in SQLite. Most pieces of a text are whole entries, found with one lookup.
+For the rest, BPE can only use entries that are substrings of the piece, so `tokenizers` is handed
+just those, and gives the ids that it would give with all of them.
+"""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from tokenizers import CompiledTokenizer, Regex, Tokenizer, models, pre_tokenizers
+
+# Few entries are longer (rows of dashes, mostly). Those are tried one by one.
+SHORT_ENTRY = 32
+CACHED_PIECES = 20_000
+
+# Byte-level BPE spells a printable byte as itself, and the others as U+0100 onwards.
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_MOVED = [byte for byte in range(256) if byte not in _PRINTABLE]
+_LETTER = {byte: chr(byte) for byte in _PRINTABLE} | {
+    byte: chr(256 + place) for place, byte in enumerate(_MOVED)
+}
+
+
+def build(tokenizer_json: Path, target: Path) -> None:
+    spec = json.loads(tokenizer_json.read_bytes())
+    merges: dict[str, list[tuple[int, int]]] = {}
+    for rank, (left, right) in enumerate(spec["model"]["merges"]):
+        merges.setdefault(left + right, []).append((rank, len(left)))
+    ids: dict[str, int] = spec["model"]["vocab"]
+    first, last = (
+        spec["post_processor"]["special_tokens"][part["SpecialToken"]["id"]]["ids"][0]
+        for part in spec["post_processor"]["single"][::2]
+    )
+    pattern = spec["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]
+    long_entries = [entry for entry in ids if len(entry) > SHORT_ENTRY]
+    with closing(sqlite3.connect(target)) as db, db:
+        db.execute("CREATE TABLE entries (entry TEXT PRIMARY KEY, id, merges) WITHOUT ROWID")
+        rows = (
+            (entry, ids[entry], json.dumps(merges.get(entry, []), separators=(",", ":")))
+            for entry in sorted(ids)
+        )
+        db.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows)
+        db.execute("CREATE TABLE settings (first_id, last_id, pattern, long_entries)")
+        settings = (first, last, pattern, json.dumps(long_entries))
+        db.execute("INSERT INTO settings VALUES (?, ?, ?, ?)", settings)
+
+
+class Vocabulary:
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(
+            f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False
+        )
+        settings = self._db.execute("SELECT * FROM settings").fetchone()
+        self._first, self._last, pattern, long_entries = settings
+        self._long_entries: list[str] = json.loads(long_entries)
+        self._splitter = _splitter(pattern)
+        self._cache: dict[bytes, list[int]] = {}
+        self._turn = threading.Lock()
+
+    def encode(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
+        """Ids between the model's two special tokens. Text that spells one is only text."""
+        split = [self._pieces(text)[:max_tokens] for text in texts]
+        with self._turn:
+            if len(self._cache) > CACHED_PIECES:
+                self._cache.clear()
+            self._learn({piece for pieces in split for piece in pieces} - self._cache.keys())
+            encoded = [[i for piece in pieces for i in self._cache[piece]] for pieces in split]
+        return [[self._first, *ids[: max_tokens - 2], self._last] for ids in encoded]
+
+    def _pieces(self, text: str) -> list[bytes]:
+        pieces: list[bytearray] = []
+        for marked in self._splitter.encode(text).ids:
+            continues, byte = divmod(marked, 256)
+            if not continues:
+                pieces.append(bytearray())
+            pieces[-1].append(byte)
+        return list(map(bytes, pieces))
+
+    def _learn(self, pieces: Collection[bytes]) -> None:
+        spelled = {piece.decode("latin-1").translate(_LETTER): piece for piece in pieces}
+        for entry, entry_id, _ in self._look_up(spelled):
+            self._cache[spelled.pop(entry)] = [entry_id]
+        if spelled:
+            merger = self._merger(spelled)
+            for piece in spelled.values():
+                self._cache[piece] = merger.encode(piece.decode()).ids
+
+    def _merger(self, pieces: Collection[str]) -> CompiledTokenizer:
+        substrings = {
+            piece[start:end]
+            for piece in pieces
+            for start in range(len(piece))
+            for end in range(start + 1, min(start + SHORT_ENTRY, len(piece)) + 1)
+        }
+        for piece in pieces:
+            if len(piece) > SHORT_ENTRY:
+                substrings.update(entry for entry in self._long_entries if entry in piece)
+        rows = self._look_up(substrings)
+        ranked = sorted(
+            (rank, entry[:cut], entry[cut:])
+            for entry, _, merges in rows
+            for rank, cut in json.loads(merges)
+        )
+        ids = {entry: entry_id for entry, entry_id, _ in rows}
+        model = models.BPE(ids, [(left, right) for _, left, right in ranked], byte_level=True)
+        return Tokenizer(model).compile()
+
+    def _look_up(self, entries: Iterable[str]) -> list[tuple[str, int, str]]:
+        query = "SELECT * FROM entries WHERE entry IN (SELECT value FROM json_each(?))"
+        return self._db.execute(query, [json.dumps(list(entries))]).fetchall()
+
+
+def _splitter(pattern: str) -> CompiledTokenizer:
+    """A tokenizer whose ids are the text's bytes, plus 256 for those that continue a piece.
+
+    `tokenizers` tells where the model's pattern splits a text in no other way, and compiling the
+    pattern again for each text would cost five times as much as the rest.
+    """
+    ids = {letter: byte for byte, letter in _LETTER.items()}
+    ids |= {f"##{letter}": 256 + byte for byte, letter in _LETTER.items()}
+    tokenizer = Tokenizer(models.BPE(ids, [], continuing_subword_prefix="##", byte_level=True))
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(pattern, syntax="oniguruma"), "isolated")
+    return tokenizer.compile()

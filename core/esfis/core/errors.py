@@ -1,0 +1,45 @@
+"""What can go wrong. Every message names the cause and, where there is one, the next step."""
+
+
+class EsfisError(Exception):
+    """Any failure that a front end should show as it is."""
+
+
+class InvalidInput(EsfisError):
+    """An argument or a setting is wrong, or past a limit."""
+
+
+class MemoryNotFound(EsfisError):
+    """No memory has this id."""
+
+    def __init__(self, memory_id: int) -> None:
+        super().__init__(f"Memory #{memory_id} not found.")
+        self.id = memory_id
+
+
+class Conflict(EsfisError):
+    """The memory has already ended. `current_id` is the version in force, if there is one."""
+
+    def __init__(self, message: str, current_id: int | None) -> None:
+        super().__init__(message)
+        self.current_id = current_id
+
+
+class StoreError(EsfisError):
+    """The database or the log cannot be read or written."""
+
+
+class StoreBusy(StoreError):
+    """Another process kept the store locked for too long. Trying again is safe."""
+
+
+class StoreClosed(StoreError):
+    """The store was used after `close`, as background work may do while a program exits."""
+
+
+class StoreTooNew(StoreError):
+    """A newer release of esfis wrote this store."""
+
+
+class ModelUnavailable(EsfisError):
+    """The model could not be downloaded or loaded. Everything goes on working by words."""

@@ -1,0 +1,91 @@
+"""Where esfis keeps its files."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from esfis.core import files, times
+
+_EARLIER_PLACES = ("Library/Application Support/Esfis", "Library/Application Support/esfis")
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, root: str | os.PathLike[str] | None = None) -> "Home":
+        return cls(Path(root or os.environ.get("ESFIS_HOME") or "~/.esfis").expanduser().absolute())
+
+    @property
+    def database(self) -> Path:
+        return self.root / "memory.db"
+
+    @property
+    def log(self) -> Path:
+        return self.root / "log.jsonl"
+
+    @property
+    def config(self) -> Path:
+        return self.root / "config.json"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
+    def models(self) -> Path:
+        chosen = os.environ.get("ESFIS_MODEL_DIR")
+        return Path(chosen).expanduser().absolute() if chosen else self.root / "models"
+
+    @property
+    def lock(self) -> Path:
+        """Held while the store's files are created, moved or replaced."""
+        return self.root / "setup.lock"
+
+    def create(self) -> None:
+        """Make the folder, and bring in a store that was left in the earlier place."""
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        moving = self.root / "moving"
+        if not moving.exists() and not self._store_to_move():
+            return
+        with files.lock(self.lock):
+            # The marker says that what is here is half of a move, not a store of its own.
+            if not moving.exists():
+                if not self._store_to_move():
+                    return
+                moving.touch()
+                files.sync_folder(self.root)
+            if earlier := _earlier_home():
+                self._take_files(earlier)
+            moving.unlink()
+
+    def backup_path(self, original: Path, why: str) -> Path:
+        """A new name under backups/ for a copy of `original`."""
+        self.backups.mkdir(mode=0o700, exist_ok=True)
+        stamp = f"{times.local(times.now()):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+        return self.backups / f"{original.stem}-{stamp}-{why}{original.suffix}"
+
+    def _holds_store(self) -> bool:
+        return self.database.exists() or self.log.exists()
+
+    def _store_to_move(self) -> bool:
+        return not self._holds_store() and _earlier_home() is not None
+
+    def _take_files(self, earlier: "Home") -> None:
+        # The log and the database go last: while either is there, the move is known to be due.
+        sources = [*files.sidecars(earlier.database), earlier.log, earlier.database]
+        if not self.config.exists():
+            sources.insert(0, earlier.config)
+        for source in filter(Path.exists, sources):
+            with files.replacing(self.root / source.name) as copy, source.open("rb") as original:
+                shutil.copyfileobj(original, copy)
+            source.unlink()
+        if not any(earlier.root.iterdir()):
+            earlier.root.rmdir()
+
+
+def _earlier_home() -> Home | None:
+    homes = (Home(Path.home() / place) for place in _EARLIER_PLACES)
+    return next((home for home in homes if home._holds_store()), None)

@@ -1,0 +1,98 @@
+"""Checks and tidies what callers send, before any of it reaches the store."""
+
+import re
+import unicodedata
+from typing import TypeVar, get_args
+
+from esfis.core import credentials
+from esfis.core.errors import InvalidInput
+from esfis.core.memory import Confidence, Kind
+
+KIB = 1024
+MAX_TEXT_BYTES = 256 * KIB
+MAX_QUESTION_BYTES = 64 * KIB
+MAX_LABEL_BYTES = 4 * KIB  # a summary, a reason, a source or a project
+MAX_INSTRUCTION_CHARS = 1000
+MAX_INTEGER = 2**53
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+_Choice = TypeVar("_Choice", bound=str)
+
+
+class Screen:
+    """Prepares the texts of one write, and keeps the kinds of credential taken out of them."""
+
+    def __init__(self) -> None:
+        self._found: list[str] = []
+
+    @property
+    def redacted(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._found))
+
+    def text(self, value: str, name: str = "text", limit: int = MAX_TEXT_BYTES) -> str:
+        if not (cleaned := self.passage(value, name, limit).strip()):
+            raise InvalidInput(f"The {name} is empty.")
+        return cleaned
+
+    def label(self, value: str | None, name: str) -> str | None:
+        return self.passage(value or "", name, MAX_LABEL_BYTES).strip() or None
+
+    def passage(self, value: str, name: str, limit: int = MAX_TEXT_BYTES) -> str:
+        """Part of a text: it may be empty, and its outer spaces count."""
+        check_size(value, name, limit)
+        if _SURROGATE.search(value):
+            raise InvalidInput(f"The {name} is not valid Unicode. Send it as UTF-8.")
+        if "\0" in value:
+            raise InvalidInput(f"The {name} contains a NUL character. Send plain UTF-8 text.")
+        # One spelling of line ends and accents, so that grep finds what was typed.
+        value = unicodedata.normalize("NFC", value.replace("\r\n", "\n"))
+        value, found = credentials.screen(value)
+        self._found += found
+        return value
+
+
+def check_size(value: str, name: str, limit: int) -> None:
+    if len(value) > limit or len(value.encode(errors="replace")) > limit:
+        raise InvalidInput(f"The {name} is over the limit of {limit // KIB} KiB.")
+
+
+def check_instruction(text: str) -> None:
+    if len(text) > MAX_INSTRUCTION_CHARS:
+        raise InvalidInput(
+            f"The instruction has {len(text):,} characters, over the limit of "
+            f"{MAX_INSTRUCTION_CHARS:,}. Shorten it, or save it as a fact."
+        )
+
+
+def question(value: str) -> str:
+    """Nothing is stored of a question, so what cannot be searched is dropped, not refused."""
+    check_size(value, "question", MAX_QUESTION_BYTES)
+    if not (cleaned := _SURROGATE.sub(" ", value).replace("\0", " ").strip()):
+        raise InvalidInput("The question is empty.")
+    return cleaned
+
+
+def kind(value: str | None) -> Kind | None:
+    kinds: tuple[Kind, ...] = get_args(Kind)
+    return _choice(value, "kind", kinds)
+
+
+def confidence(value: str | None) -> Confidence | None:
+    levels: tuple[Confidence, ...] = get_args(Confidence)
+    return _choice(value, "confidence", levels)
+
+
+def count(value: int, name: str, least: int) -> int:
+    if value < least:
+        raise InvalidInput(f"{name} must be {least} or more, not {value}.")
+    return min(value, MAX_INTEGER)
+
+
+def _choice(value: str | None, name: str, choices: tuple[_Choice, ...]) -> _Choice | None:
+    if value is None:
+        return None
+    for choice in choices:
+        if value.strip().lower() == choice:
+            return choice
+    raise InvalidInput(f"{name} must be one of {', '.join(choices)}, not {value[:40]!r}.")

@@ -1,0 +1,132 @@
+"""Memories as lines of text, for assistants and the command line. Budgets count these lines."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from esfis.core.memory import Match, Memory, Saved
+
+INDENT = "    "
+EXCERPT_CHARS = 700
+HEADLINE_CHARS = 100
+
+_LINE_BREAK = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+# What a terminal would obey, and what would reorder the text around it.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# JSON allows these raw, but some readers end a line at them, and terminals obey them.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def json_text(value: object) -> str:
+    """One line of JSON, with accents left readable."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def printable(text: str) -> str:
+    """Text with one kind of line break, and other control characters spelled out."""
+    lines = _LINE_BREAK.sub("\n", text)
+    return _CONTROLS.sub(lambda match: ascii(match[0]).strip("'"), lines)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def indented(text: str) -> str:
+    """Only esfis starts a line, so no text can pose as another memory or as a heading."""
+    return printable(text).replace("\n", f"\n{INDENT}")
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def ids(numbers: Iterable[int]) -> str:
+    return ", ".join(f"#{number}" for number in numbers)
+
+
+def headline(memory: Memory) -> str:
+    return shortened(one_line(memory.summary or memory.text), HEADLINE_CHARS)
+
+
+def details(item: Memory | Match, *, kind: bool = True) -> list[str]:
+    memory = _memory(item)
+    found = [f"{memory.created_at:%Y-%m-%d}"]
+    if kind and memory.kind == "instruction":
+        found.append(memory.kind)
+    if memory.project:
+        found.append(f"project {one_line(memory.project)}")
+    if memory.confidence:
+        found.append(f"{memory.confidence} confidence")
+    if memory.expires_at:
+        found.append(f"{'expired' if memory.expired else 'expires'} {memory.expires_at:%Y-%m-%d}")
+    if memory.superseded_by:
+        found.append(f"superseded by #{memory.superseded_by}")
+    elif not memory.active:
+        found.append("forgotten")
+    if isinstance(item, Match):
+        found.append(f"score {item.score:.2f}")
+    return found
+
+
+def excerpt(item: Memory | Match) -> str:
+    """A short text whole. A long one as its summary and the passage that matched."""
+    memory = _memory(item)
+    text, summary = memory.text, memory.summary
+    if memory.kind == "instruction":
+        return text
+    if len(text) > EXCERPT_CHARS:
+        matched = item.passage if isinstance(item, Match) else None
+        passage = matched or shortened(text, EXCERPT_CHARS // 2)
+        opening = "" if text.startswith(passage[:50]) else "… "
+        text = f"{opening}{passage}\n(part of {len(text):,} characters)"
+    if summary and summary != memory.text:
+        return f"{shortened(summary, EXCERPT_CHARS)}\n{text}"
+    return text
+
+
+def line(item: Memory | Match, text: str | None = None, *, kind: bool = True) -> str:
+    """`[#12] (date, details) text`. The details come first, where the text cannot imitate them."""
+    shown = indented(excerpt(item) if text is None else text)
+    return f"[#{_memory(item).id}] ({', '.join(details(item, kind=kind))}) {shown}"
+
+
+def version(memory: Memory) -> str:
+    """One step of a lineage."""
+    reason = shortened(one_line(memory.end_reason or ""), HEADLINE_CHARS * 2)
+    return headline(memory) + (f"\nended because: {reason}" if reason else "")
+
+
+def provenance(memory: Memory) -> dict[str, str]:
+    """What only the view of a whole memory shows."""
+    found = {
+        "Summary": memory.summary,
+        "Source": f"{memory.source} ({memory.client})" if memory.client else memory.source,
+        "File": memory.path,
+        "Saved": memory.created_at.isoformat(" "),
+        "Restores": memory.restores and f"#{memory.restores}",
+        "Ended": memory.ended_at and memory.ended_at.isoformat(" "),
+        "Reason": memory.end_reason,
+    }
+    return {label: value for label, value in found.items() if value}
+
+
+def outcome(saved: Saved) -> str:
+    found = details(saved.memory)
+    if saved.replaced:
+        found.append(f"replaces {ids(saved.replaced)}")
+    opening = "Saved" if saved.status == "saved" else "Already known"
+    return f"{opening} [#{saved.memory.id}] ({', '.join(found)})"
+
+
+def redaction(saved: Saved) -> str:
+    return f"A secret was redacted before saving, and is not stored: {', '.join(saved.redacted)}."
+
+
+def _memory(item: Memory | Match) -> Memory:
+    return item.memory if isinstance(item, Match) else item

@@ -1,0 +1,78 @@
+"""Embeddings in the database: a byte for each number of a text's vector, a bit for a token's."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, bindparam, func, insert, select
+
+from esfis.core.embedding.base import Embedding
+from esfis.core.storage.schema import memories, token_signs, vectors
+
+_ROWS_AT_ONCE = 2048
+_SCALE_BYTES = 4
+
+_IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
+_TAGGED = vectors.c.embedder == bindparam("tag")
+# Another process may have embedded or deleted the memory meanwhile.
+_ADD = (
+    insert(vectors)
+    .prefix_with("OR IGNORE")
+    .from_select(
+        ["id", "embedder", "vector"],
+        select(memories.c.id, bindparam("tag"), bindparam("data")).where(
+            memories.c.id == bindparam("memory")
+        ),
+    )
+)
+_SINCE = select(vectors.c.seq, vectors.c.id, vectors.c.vector).where(
+    vectors.c.seq > bindparam("seq"), _TAGGED
+)
+_SIGNS = (
+    select(vectors.c.id, token_signs.c.signs)
+    .join(token_signs, token_signs.c.seq == vectors.c.seq)
+    .where(vectors.c.id.in_(_IDS), _TAGGED)
+)
+
+
+def save(db: Connection, tag: str, embeddings: Mapping[int, Embedding]) -> None:
+    for memory_id, embedding in embeddings.items():
+        peak = max(float(np.abs(embedding.vector).max()), 1e-9)
+        values = np.rint(embedding.vector * (127 / peak)).astype(np.int8)
+        scale = 1 / max(float(np.linalg.norm(values)), 1.0)
+        data = np.array(scale, "<f4").tobytes() + values.tobytes()
+        added = db.execute(_ADD, {"memory": memory_id, "tag": tag, "data": data})
+        if added.rowcount and embedding.tokens is not None:
+            db.execute(insert(token_signs), {"seq": added.lastrowid, "signs": signs(embedding)})
+
+
+def since(
+    db: Connection, tag: str, seq: int
+) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.float32], NDArray[np.int8]]]:
+    """Vectors saved after `seq`, in blocks: the last seq, the ids, the scales and the values."""
+    for rows in db.execute(_SINCE, {"seq": seq, "tag": tag}).partitions(_ROWS_AT_ONCE):
+        seqs, ids, blobs = zip(*rows, strict=True)
+        data = np.frombuffer(b"".join(blobs), np.int8).reshape(len(ids), -1)
+        scales = data[:, :_SCALE_BYTES].copy().view("<f4").ravel()
+        yield max(seqs), np.array(ids), scales, data[:, _SCALE_BYTES:]
+
+
+def signs(embedding: Embedding) -> bytes:
+    return b"" if embedding.tokens is None else np.packbits(embedding.tokens > 0).tobytes()
+
+
+def load_signs(db: Connection, tag: str, ids: Sequence[int]) -> list[bytes]:
+    stored = {row.id: row.signs for row in db.execute(_SIGNS, {"ids": json.dumps(ids), "tag": tag})}
+    return [stored[memory_id] for memory_id in ids]
+
+
+def token_matches(blobs: Sequence[bytes], tokens: NDArray[np.float32]) -> NDArray[np.float32]:
+    """[texts, tokens]: each question token's best cosine with a token among each text's signs."""
+    width = tokens.shape[1]
+    bits = np.unpackbits(np.frombuffer(b"".join(blobs), np.uint8)).reshape(-1, width)
+    # A bit stands for ±1/√width, and x·(2b - 1) = 2 x·b - Σx.
+    cosines = (2 * (bits.astype(np.float32) @ tokens.T) - tokens.sum(axis=1)) / width**0.5
+    starts = np.cumsum([0, *(len(blob) * 8 // width for blob in blobs[:-1])])
+    best: NDArray[np.float32] = np.maximum.reduceat(cosines, starts)
+    return best

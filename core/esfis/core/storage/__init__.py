@@ -1,0 +1,1 @@
+"""The database and the log, and what keeps them in step."""

@@ -1,0 +1,149 @@
+"""log.jsonl: one JSON line for each change. docs/storage.md has the format."""
+
+import json
+import logging
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from esfis.core import files, lines, times
+from esfis.core.errors import StoreTooNew
+from esfis.core.inputs import MAX_INTEGER
+from esfis.core.memory import Confidence, Kind
+
+FORMAT = 1
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One line. Times are seconds here, and ISO 8601 in the file."""
+
+    op: str
+    at: int = 0  # the writer fills in these three
+    id: int = 0
+    uid: str | None = None
+    # add
+    text: str | None = None
+    summary: str | None = None
+    kind: str | None = None
+    source: str | None = None
+    client: str | None = None
+    path: str | None = None
+    project: str | None = None
+    project_name: str | None = None
+    confidence: str | None = None
+    created_at: int | None = None
+    expires_at: int | None = None
+    supersedes: int | None = None
+    supersedes_uid: str | None = None
+    restores: int | None = None
+    restores_uid: str | None = None
+    # supersede and forget
+    by: int | None = None
+    by_uid: str | None = None
+    reason: str | None = None
+
+
+_TIMES = ("at", "created_at", "expires_at")
+_IDS = ("id", "by", "supersedes", "restores")
+_NEEDS = {"add": "text", "supersede": "by", "forget": "id", "delete": "id"}
+_CHOICES = {"op": tuple(_NEEDS), "kind": get_args(Kind), "confidence": get_args(Confidence)}
+_PRIVATE_VALUE = re.compile(rb'("(?:text|summary|reason)"\s*:\s*")((?:[^"\\]|\\.)*+)')
+_ID = re.compile(rb'"(?:id|by)"\s*:\s*(\d{1,18})')
+
+
+def size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def encode(entry: Entry) -> bytes:
+    line = {key: value for key, value in vars(entry).items() if value is not None}
+    line |= {key: times.to_iso(line[key]) for key in _TIMES if key in line}
+    return lines.json_text(dict(sorted({**line, "v": FORMAT}.items()))).encode() + b"\n"
+
+
+def append(path: Path, entries: Iterable[Entry]) -> int:
+    """Add the lines durably, or none of them. Returns the log's new size."""
+    data = b"".join(map(encode, entries))
+    with open(path, "a+b", buffering=0, opener=files.private) as log:
+        start = log.tell()
+        log.seek(max(start - 1, 0))
+        if log.read(1) not in (b"", b"\n"):  # a torn line must not swallow the next
+            data = b"\n" + data
+        try:
+            rest = memoryview(data)
+            while rest:
+                rest = rest[log.write(rest) :]
+            files.sync(log)
+        except OSError:
+            log.truncate(start)
+            raise
+    if not start:
+        files.sync_folder(path.parent)
+    return start + len(data)
+
+
+def read(path: Path, start: int = 0) -> Iterator[Entry]:
+    """The entries from byte `start` on. A damaged line is reported and skipped."""
+    with path.open("rb") as log:
+        log.seek(start)
+        for line in log:
+            try:
+                if line.strip():
+                    yield _decode(line, path)
+            except (ValueError, RecursionError) as error:
+                logger.warning("Skipped a damaged line at byte %d of %s: %s", start, path, error)
+            start += len(line)
+
+
+def blank(path: Path, ids: Collection[int]) -> None:
+    """Overwrite with spaces what the lines about these memories say, keeping every length.
+
+    This goes by patterns, not by parsing, so that torn and damaged lines are cleaned too.
+    """
+    with path.open("rb") as log, path.open("r+b") as rewritten:
+        start = 0
+        for line in log:
+            if any(int(number) in ids for number in _ID.findall(line)):
+                content = line.rstrip(b"\r\n")
+                rewritten.seek(start)
+                rewritten.write(_PRIVATE_VALUE.sub(lambda m: m[1] + b" " * len(m[2]), content))
+            start += len(line)
+        files.sync(rewritten)
+
+
+def _decode(line: bytes, path: Path) -> Entry:
+    found = json.loads(line)
+    if not isinstance(found, dict):
+        raise ValueError("it is not a JSON object")
+    if type(version := found.get("v", FORMAT)) is int and version > FORMAT:
+        raise StoreTooNew(
+            f"A newer release of esfis wrote {path} (format {version}; this one knows {FORMAT}). "
+            "Nothing was changed. Upgrade esfis."
+        )
+    values = {
+        key: _value(key, value)
+        for key, value in found.items()
+        if key in Entry.__dataclass_fields__ and value is not None
+    }
+    for key in ("at", "op", "id", _NEEDS.get(values.get("op", ""), "op")):
+        if key not in values:
+            raise ValueError(f'it has no "{key}"')
+    return Entry(**values)
+
+
+def _value(key: str, value: object) -> Any:
+    if key in _IDS:
+        if type(value) is int and 0 < value < MAX_INTEGER:
+            return value
+    elif isinstance(value, str) and value in _CHOICES.get(key, (value,)):
+        value.encode()  # JSON can spell a lone surrogate, which SQLite cannot hold
+        return times.from_iso(value) if key in _TIMES else value
+    raise ValueError(f'its "{key}" is not valid')

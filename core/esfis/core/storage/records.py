@@ -1,0 +1,179 @@
+"""Reads memories out of the database. Rows go no further than this module."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select
+
+from esfis.core import duplicates, times
+from esfis.core.errors import Conflict, MemoryNotFound
+from esfis.core.inputs import MAX_INTEGER
+from esfis.core.memory import Memory, Page
+from esfis.core.projects import Projects
+from esfis.core.storage.schema import changes, memories, projects, vectors
+
+_IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
+_BY_IDS = select(memories).where(memories.c.id.in_(_IDS))
+_NEWEST_FIRST = (memories.c.created_at.desc(), memories.c.id.desc())
+_PROJECTS = select(projects)
+
+
+@dataclass(frozen=True)
+class View:
+    """Which memories count: those in force now or at `as_of`, or with `ended` all there were."""
+
+    as_of: int | None = None
+    ended: bool = False
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        """The rule in SQL. `Index.visible` has it over arrays."""
+        row = memories.c
+        known = [] if self.as_of is None else [row.added_at <= self.as_of]
+        if self.ended:
+            return known
+        not_expired = or_(row.expires_at.is_(None), row.expires_at >= self.earliest_expiry())
+        if self.as_of is None:
+            return [row.ended_at.is_(None), not_expired]
+        return [*known, or_(row.ended_at.is_(None), row.ended_at > self.as_of), not_expired]
+
+    def earliest_expiry(self) -> int:
+        """As of a date, what expires on that date still counts."""
+        return times.now() + 1 if self.as_of is None else self.as_of
+
+
+def stored_projects(db: Connection) -> dict[str, str]:
+    return {row.key: row.name for row in db.execute(_PROJECTS)}
+
+
+class Records:
+    """The memories as one transaction sees them."""
+
+    def __init__(self, db: Connection, projects: Projects) -> None:
+        self.db = db
+        self.projects = projects
+
+    def get(self, memory_id: int) -> Memory:
+        if found := self.several([memory_id]):
+            return found[0]
+        raise MemoryNotFound(memory_id)
+
+    def several(self, ids: Iterable[int]) -> list[Memory]:
+        """Those that exist, in the order asked."""
+        ids = [memory_id for memory_id in ids if abs(memory_id) < MAX_INTEGER]
+        rows = {row.id: row for row in self.db.execute(_BY_IDS, {"ids": json.dumps(ids)})}
+        return [self._memory(rows[memory_id]) for memory_id in ids if memory_id in rows]
+
+    def ever_existed(self, memory_id: int) -> bool:
+        query = select(changes.c.seq).where(changes.c.id == min(abs(memory_id), MAX_INTEGER))
+        return memory_id > 0 and self.db.scalar(query) is not None
+
+    def all_embedded(self, tag: str) -> bool:
+        embedded = select(func.count()).where(vectors.c.embedder == tag)
+        return self.db.scalar(embedded) == self.db.scalar(
+            select(func.count()).select_from(memories)
+        )
+
+    def saying_the_same(self, text: str) -> list[Memory]:
+        """The memories in force that `text` restates, in any project."""
+        alike = self._select(
+            memories.c.signature == duplicates.signature(text), *View().conditions()
+        )
+        return [memory for memory in alike if duplicates.says_the_same(memory.text, text)]
+
+    def instructions(self, view: View) -> list[Memory]:
+        """Newest first."""
+        return self._select(memories.c.kind == "instruction", *view.conditions())
+
+    def page(
+        self, view: View, kind: str | None, project: str | None, limit: int | None, offset: int
+    ) -> Page:
+        conditions = view.conditions()
+        if kind:
+            conditions.append(memories.c.kind == kind)
+        if project:
+            place, column = self.projects.resolve(project), memories.c.project
+            conditions.append(column.in_(place.keys) if place else column.is_(None))
+        groups = (memories.c.kind, memories.c.project)
+        by_kind: Counter[str] = Counter()
+        by_project: Counter[str | None] = Counter()
+        counts = select(*groups, func.count()).where(*conditions).group_by(*groups)
+        for group_kind, key, count in self.db.execute(counts):
+            by_kind[group_kind] += count
+            by_project[self.projects.label(key) if key else None] += count
+        found = self._select(*conditions, limit=limit, offset=offset)
+        return Page(tuple(found), by_kind.total(), dict(by_kind), dict(by_project.most_common()))
+
+    def lineage(self, memory_id: int) -> list[Memory]:
+        """Every version, oldest first. The links outlive a deleted version."""
+        return self.several(sorted(self._linked(memory_id, earlier=True, later=True)))
+
+    def earlier_ids(self, memory_id: int) -> set[int]:
+        """The memory and the versions that led to it, deleted ones included."""
+        return self._linked(memory_id, earlier=True, later=False)
+
+    def current_version(self, memory_id: int) -> Memory | None:
+        later = self.several(sorted(self._linked(memory_id, earlier=False, later=True)))
+        return next((memory for memory in reversed(later) if memory.active), None)
+
+    def conflict(self, memory: Memory) -> Conflict:
+        """The error for changing a memory that is no longer active."""
+        current = self.current_version(memory.id)
+        fate = f"superseded by #{memory.superseded_by}" if memory.superseded_by else "forgotten"
+        if current:
+            advice = f"The current version is #{current.id}: use that id."
+        else:
+            advice = "No version of it is active: save a new memory instead."
+        return Conflict(
+            f"Memory #{memory.id} was already {fate}. {advice}", current.id if current else None
+        )
+
+    def _linked(self, memory_id: int, *, earlier: bool, later: bool) -> set[int]:
+        found, pending = {memory_id}, [memory_id]
+        while pending:
+            current = pending.pop()
+            touching = or_(changes.c.id == current, changes.c.other == current)
+            for link in self.db.execute(select(changes).where(touching, changes.c.other > 0)):
+                # An add points back at what it restores; a supersede points at what follows.
+                old, new = (link.other, link.id) if link.op == "add" else (link.id, link.other)
+                neighbour, wanted = (old, earlier) if new == current else (new, later)
+                if wanted and neighbour not in found:
+                    found.add(neighbour)
+                    pending.append(neighbour)
+        return found
+
+    def _select(
+        self, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
+    ) -> list[Memory]:
+        query = select(memories).where(*conditions).order_by(*_NEWEST_FIRST)
+        return [self._memory(row) for row in self.db.execute(query.limit(limit).offset(offset))]
+
+    def _memory(self, row: Row[Any]) -> Memory:
+        return Memory(
+            id=row.id,
+            uid=row.uid,
+            kind=row.kind,
+            text=row.text,
+            summary=row.summary,
+            source=row.source,
+            client=row.client,
+            path=row.path,
+            project=self.projects.label(row.project) if row.project else None,
+            project_id=row.project,
+            confidence=row.confidence,
+            created_at=times.local(row.created_at),
+            expires_at=_optional_time(row.expires_at),
+            active=row.active,
+            supersedes=row.supersedes,
+            superseded_by=row.superseded_by,
+            restores=row.restores,
+            ended_at=_optional_time(row.ended_at),
+            end_reason=row.end_reason,
+        )
+
+
+def _optional_time(moment: int | None) -> datetime | None:
+    return None if moment is None else times.local(moment)

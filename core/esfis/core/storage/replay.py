@@ -1,0 +1,118 @@
+"""Between log entries and database rows, in both directions.
+
+Writing, recovering after a crash and rebuilding all go through `apply`, so they cannot disagree.
+"""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from esfis.core import duplicates
+from esfis.core.storage.journal import Entry
+from esfis.core.storage.schema import changes, memories, projects, words
+from esfis.core.words import index_terms
+
+# Fields that an `add` line and a row hold under the same name.
+_CONTENT = (
+    "text",
+    "summary",
+    "client",
+    "path",
+    "project",
+    "confidence",
+    "expires_at",
+    "supersedes",
+    "restores",
+)
+
+_SEEN = select(changes.c.op).where(changes.c.id == bindparam("id"))
+_ADD_PROJECT = insert(projects).prefix_with("OR IGNORE")
+
+
+def apply(db: Connection, entry: Entry) -> None:
+    """Make the database reflect one line. Applying a line again changes nothing."""
+    seen = set(db.scalars(_SEEN, {"id": entry.id}))
+    is_new = entry.op not in seen
+    if entry.op == "add":
+        if is_new and "delete" not in seen:
+            _add(db, entry)
+        return
+    if entry.op == "delete":
+        remove(db, entry.id)
+    else:
+        _end(db, entry)
+    if is_new:
+        _record(db, entry, entry.uid, entry.by)
+
+
+def remove(db: Connection, memory_id: int) -> None:
+    db.execute(delete(memories).where(memories.c.id == memory_id))
+    db.execute(delete(words).where(words.c.rowid == memory_id))
+
+
+def entries(db: Connection) -> Iterator[Entry]:
+    """A log that gives this database. Deleted memories keep their lines, with no text."""
+    uids = {row.id: row.uid for row in db.execute(select(changes).where(changes.c.op == "add"))}
+    names = {row.key: row.name for row in db.execute(select(projects))}
+    for change in db.execute(select(changes).order_by(changes.c.seq)):
+        found = db.execute(select(memories).where(memories.c.id == change.id)).mappings().first()
+        row: Mapping[Any, Any] = found or {"text": "", "restores": change.other}
+        fields: dict[str, Any] = {}
+        if change.op == "add":
+            fields = {key: row.get(key) for key in (*_CONTENT, "kind", "source", "created_at")}
+            fields["project_name"] = names.get(fields["project"])
+            fields["supersedes_uid"] = uids.get(fields["supersedes"])
+            fields["restores_uid"] = uids.get(fields["restores"])
+        elif change.op != "delete":
+            fields = {"by": change.other, "by_uid": uids.get(change.other)}
+            fields["reason"] = row.get("end_reason")
+        yield Entry(at=change.at, op=change.op, id=change.id, uid=uids.get(change.id), **fields)
+
+
+def _add(db: Connection, entry: Entry) -> None:
+    text = entry.text or ""
+    # A line from before uids gets one that every rebuild agrees on.
+    uid = entry.uid or str(uuid.uuid5(uuid.NAMESPACE_OID, f"{entry.at} {entry.id} {text}"))
+    terms, word_count = index_terms(f"{entry.summary or ''}\n{text}")
+    row = {key: getattr(entry, key) for key in _CONTENT} | {
+        "id": entry.id,
+        "uid": uid,
+        "kind": entry.kind or "fact",
+        "source": entry.source or "unknown",
+        "active": True,
+        "added_at": entry.at,
+        "created_at": entry.created_at or entry.at,
+        "signature": duplicates.signature(text),
+        "word_count": word_count,
+    }
+    db.execute(insert(memories), row)
+    db.execute(insert(words), {"rowid": entry.id, "terms": " ".join(terms)})
+    if entry.project:
+        db.execute(
+            _ADD_PROJECT, {"key": entry.project, "name": entry.project_name or entry.project}
+        )
+    _record(db, entry, uid, entry.restores)
+    if entry.supersedes:
+        # A crash can cut off the supersede line that follows, and both must not stay active.
+        old = entry.supersedes
+        apply(db, Entry(at=entry.at, op="supersede", id=old, uid=entry.supersedes_uid, by=entry.id))
+
+
+def _end(db: Connection, entry: Entry) -> None:
+    ending = {
+        "active": False,
+        "ended_at": func.coalesce(memories.c.ended_at, entry.at),
+        "superseded_by": func.coalesce(memories.c.superseded_by, entry.by),
+        "end_reason": func.coalesce(memories.c.end_reason, entry.reason),
+    }
+    db.execute(update(memories).where(memories.c.id == entry.id).values(ending))
+    if entry.by and not entry.uid:  # in a basic log, only this line links the two
+        link = {"supersedes": func.coalesce(memories.c.supersedes, entry.id)}
+        db.execute(update(memories).where(memories.c.id == entry.by).values(link))
+
+
+def _record(db: Connection, entry: Entry, uid: str | None, other: int | None) -> None:
+    change = {"at": entry.at, "op": entry.op, "id": entry.id, "uid": uid, "other": other}
+    db.execute(insert(changes), change)

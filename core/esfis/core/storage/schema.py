@@ -1,0 +1,29 @@
+"""The tables as queries see them. `migrations` creates them; docs/storage.md describes them."""
+
+from sqlalchemy import Boolean, Integer, LargeBinary, Text, column, table
+
+memories = table(
+    "memories",
+    *(column(name, Text) for name in ("uid", "kind", "text", "summary", "source", "client")),
+    *(column(name, Text) for name in ("path", "project", "confidence", "end_reason")),
+    *(column(name, Integer) for name in ("id", "supersedes", "superseded_by", "restores")),
+    *(column(name, Integer) for name in ("created_at", "added_at", "expires_at", "ended_at")),
+    *(column(name, Integer) for name in ("signature", "word_count")),
+    column("active", Boolean),
+)
+changes = table(
+    "changes",
+    *(column(name, Integer) for name in ("seq", "at", "id", "other")),
+    *(column(name, Text) for name in ("op", "uid")),
+)
+projects = table("projects", column("key", Text), column("name", Text))
+words = table("words", column("rowid", Integer), column("terms", Text))
+vectors = table(
+    "vectors",
+    column("seq", Integer),
+    column("id", Integer),
+    column("embedder", Text),
+    column("vector", LargeBinary),
+)
+token_signs = table("token_signs", column("seq", Integer), column("signs", LargeBinary))
+log_position = table("log_position", column("bytes", Integer))

@@ -1,0 +1,60 @@
+"""Moments: whole seconds since the epoch inside, local ISO 8601 outside."""
+
+import re
+import time
+from datetime import date, datetime
+from datetime import time as time_of_day
+
+from esfis.core.errors import InvalidInput
+
+When = str | date | datetime
+
+_DURATION = re.compile(r"\+?(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|y|years?)", re.IGNORECASE)
+_UNIT_S = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+_LONGEST_S = 900 * _UNIT_S["y"]
+# Windows cannot give the local time outside these years.
+_YEARS = range(1971, 3000)
+
+
+def now() -> int:
+    return int(time.time())
+
+
+def local(moment: int) -> datetime:
+    return datetime.fromtimestamp(moment).astimezone()
+
+
+def to_iso(moment: int) -> str:
+    return local(moment).isoformat()
+
+
+def from_iso(text: str) -> int:
+    """A time with no zone is local, and a bare date is the start of its day. Raises ValueError."""
+    moment = datetime.fromisoformat(text)
+    if moment.year not in _YEARS:
+        raise ValueError(f"the year must be from {_YEARS[0]} to {_YEARS[-1]}")
+    return int(moment.timestamp())
+
+
+def parse(when: When, name: str, other_forms: str = "") -> int:
+    """The moment that a user means. A bare date is the end of that day, so the day is included."""
+    text = when.strip() if isinstance(when, str) else when.isoformat()
+    try:
+        if len(text) <= len("2027-01-31"):
+            text = datetime.combine(date.fromisoformat(text), time_of_day(23, 59, 59)).isoformat()
+        return from_iso(text)
+    except ValueError as error:
+        raise InvalidInput(
+            f"{name} must be {other_forms}a date such as 2027-01-31, or a time such as "
+            f"2027-01-31T18:00 ({str(error)[:100]})."
+        ) from error
+
+
+def parse_expiry(when: When) -> int | None:
+    """None is never."""
+    if isinstance(when, str):
+        if when.strip().lower() == "never":
+            return None
+        if duration := _DURATION.fullmatch(when.strip()):
+            return now() + min(int(duration[1]) * _UNIT_S[duration[2][0].lower()], _LONGEST_S)
+    return parse(when, "The expiry", '"never", a duration such as 12h, 30d or 2w, ')

@@ -1,0 +1,74 @@
+"""Reduces text to the terms that the word index holds and that a question is matched by."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from esfis.core.languages import STOP_WORDS
+
+# Long enough to keep most words apart, short enough that desplego, desplega and desplegar meet.
+STEM_LENGTH = 6
+STEM_MARK = "~"
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces do not mark their words' ends.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U000323af"
+)
+_PIECE = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+"  # Indic vowel signs are not \w
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_PIECE}(?:[-_./:@\\]+{_PIECE})*(?:\+\+|#)?)")
+_PIECES = re.compile(_PIECE)
+_DOTTED_NUMBER = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
+_PARTS = (re.compile(r"[^/\\:@]+"), re.compile(r"\b[a-z]+-\d+\b"), _DOTTED_NUMBER)
+# The cut leaves short words whole, so common endings go first: paint, painted; cobra, cobrar.
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|ied?|y|[aeo])$|(?<=....)[aei]r$")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_DOUBLE_L = re.compile(r"(?<=[aeiou])l[·.•‧∙]l(?=[aeiou])")
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, and with l·l as ll, however either was typed."""
+    text = text.replace("’", "'").replace("´", "'")
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return _DOUBLE_L.sub("ll", unicodedata.normalize("NFC", plain))
+
+
+def words(text: str) -> Iterator[str]:
+    """The folded words that carry meaning. An identifier comes whole, and then in its parts."""
+    for unspaced, token in _TOKEN.findall(fold(text)):
+        if unspaced:
+            yield from (unspaced[i : i + 2] for i in range(max(len(unspaced) - 1, 1)))
+        elif token.isalnum():
+            if token not in STOP_WORDS:
+                yield token
+        else:
+            yield from (part for part in _with_parts(token) if part not in STOP_WORDS)
+
+
+def _with_parts(identifier: str) -> Iterable[str]:
+    """What one might search it by: app.toml in a path, VER-214 in a branch, 1.2 in v1.2."""
+    parts = [part for pattern in _PARTS for part in pattern.findall(identifier)]
+    pieces = _PIECES.findall(_DOTTED_NUMBER.sub(" ", identifier))
+    return dict.fromkeys([identifier, *parts, *pieces])
+
+
+def stem(word: str) -> str:
+    """The term that a word shares with its inflections. Numbers and identifiers stay whole."""
+    if not word.isalpha():
+        return word
+    if len(word) > 3:
+        word = word.removesuffix("s")
+    word = _ENDING.sub("", word)
+    if len(word) > 3 and word[-1] == word[-2]:  # running, run
+        word = word[:-1]
+    return word[:STEM_LENGTH] + STEM_MARK
+
+
+def index_terms(text: str) -> tuple[list[str], int]:
+    """The distinct terms of a text, and its length in words.
+
+    Whole words are kept beside their stems, since contrasenya and contracte share one.
+    """
+    found = list(words(text))
+    distinct = dict.fromkeys(found)
+    return list(distinct | dict.fromkeys(map(stem, distinct))), len(found)

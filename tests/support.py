@@ -1,0 +1,62 @@
+"""What tests and benchmarks share: the model cache, and homes that are nobody's."""
+
+import os
+from contextlib import chdir, contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from esfis.core.embedding.model import Model
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests/benchmarks/data"
+_MODELS = Path(os.environ.get("ESFIS_TEST_MODEL_DIR") or ROOT / ".cache/models").absolute()
+
+
+@cache
+def shared_models():
+    """A folder with the real model, which is downloaded the first time."""
+    Model(_MODELS).download(lambda *_: None)
+    return _MODELS
+
+
+@cache
+def model_sources():
+    """A folder with the model as the hub has it, kept for the tests of its conversion."""
+    from esfis.core.embedding.install import download
+
+    folder = _MODELS.with_name(f"{_MODELS.name}-sources")
+    download(folder, lambda *_: None)
+    return folder
+
+
+def isolated_environment(home, models=None):
+    """The variables of a user whose home is `home`, and who has no assistant running."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("CLAUDE", "CODEX", "ESFIS", "XDG_", "HF_HOME", "FORCE_COLOR"))
+    }
+    return inherited | {
+        "HOME": str(home),
+        "USERPROFILE": str(home),
+        "ESFIS_HOME": str(home / ".esfis"),
+        "ESFIS_MODEL_DIR": str(models or shared_models()),
+        "HF_HUB_OFFLINE": "1",
+        "ORT_DISABLE_TELEMETRY": "1",
+    }
+
+
+@contextmanager
+def temporary_home():
+    """Runs this process, and its children, as a new user. Yields the home folder."""
+    with TemporaryDirectory(prefix="esfis-") as folder, chdir(folder):
+        home = Path(folder).resolve()
+        with patch.dict(os.environ, isolated_environment(home), clear=True):
+            yield home
+
+
+def use_embedder(store, embedder):
+    """Gives a store another embedder in place of the model."""
+    store._context.model._embedder = embedder
