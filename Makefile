@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint packaging/constraints.txt
+
+.PHONY: run test lint bench fit pins
+
+run: .venv/installed
+	@$(BIN)/esfis $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# PUBLIC is a folder with LoCoMo, XQuAD and PrefEval, and PEERS one filled by install_peers.sh.
+bench: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.quality $(if $(PUBLIC),--public "$(PUBLIC)")
+	$(BIN)/python -m tests.benchmarks.speed $(if $(PEERS),--peers "$(PEERS)")
+	$(BIN)/python -m tests.benchmarks.scale
+
+fit: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.fit "$(or $(PUBLIC),$(error make fit needs PUBLIC=FOLDER))"
+
+# Installing talks on stderr, so that the first `make run` prints only what esfis prints.
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "esfis needs Python 3.11 or later. Try: make PYTHON=python3.12 ...")'
+	@$(PYTHON) -m venv .venv >&2 || { rm -rf .venv; exit 1; }
+
+.venv/installed: pyproject.toml packaging/constraints.txt | $(BIN)/python
+	@echo "Installing esfis in .venv" >&2
+	@$(PIP) --editable . >&2
+	@touch $@
+
+.venv/installed-dev: pyproject.toml packaging/constraints.txt | $(BIN)/python
+	@echo "Installing esfis and its development tools in .venv" >&2
+	@$(PIP) --editable '.[dev]' >&2
+	@touch $@ .venv/installed
+
+# Pins the newest versions that pyproject.toml allows.
+pins:
+	rm -rf .cache/pins && $(PYTHON) -m venv .cache/pins
+	.cache/pins/bin/python -m pip install --quiet --editable '.[dev]'
+	.cache/pins/bin/python -m pip freeze --exclude-editable > packaging/constraints.txt

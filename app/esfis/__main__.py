@@ -1,0 +1,3 @@
+from esfis.app.main import main
+
+raise SystemExit(main())

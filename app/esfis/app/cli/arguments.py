@@ -1,0 +1,123 @@
+"""The command line's flags, and which of them go together."""
+
+import argparse
+import re
+from collections.abc import Sequence
+
+_EXAMPLES = """\
+examples:
+  esfis --add "The staging database listens on port 5434"
+  esfis --add "Answer in Catalan" --instruction
+  esfis --add "Staging now listens on 5435" --supersedes 1 --reason "moved to the new host"
+  esfis --add "The office is closed this week" --expires 7d
+  esfis --recall "a quin port escolta staging?"
+  esfis --list --project current --as-of 2026-09-01
+  esfis --forget 3 4
+
+Memories are kept in ESFIS_HOME (default: ~/.esfis).
+"""
+
+# The options that each command takes, besides --json.
+_OPTIONS = {
+    "add": ("instruction", "kind", "project", "confidence", "expires", "supersedes", "reason"),
+    "recall": ("limit", "project", "all", "as_of", "explain"),
+    "list": ("kind", "project", "all", "as_of"),
+    "show": (),
+    "forget": ("reason",),
+    "restore": (),
+    "delete": ("scrub",),
+    "review": ("kind", "project"),
+    "mcp": (),
+    "version": (),
+}
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """The options, with the chosen one in `command`. Misuse exits with 2."""
+    parser = _parser()
+    options = parser.parse_args(argv)
+    given = [name for name, value in vars(options).items() if value is not None]
+    options.command = next((name for name in given if name in _OPTIONS), None)
+    if not given:
+        parser.print_help()
+        parser.exit()
+    if options.command is None:
+        parser.error(f"{_flag(given[0])} needs a command, such as --add, --recall or --list")
+    for name in given:
+        if name not in (options.command, "json", *_OPTIONS[options.command]):
+            parser.error(f"{_flag(name)} does not go with {_flag(options.command)}")
+    if options.instruction and options.kind == "fact":
+        parser.error("--instruction does not go with --kind fact")
+    return options
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="esfis",
+        usage="esfis COMMAND [OPTION ...]",
+        description="One private memory for every AI assistant you use.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or a later flag would break a script that abbreviated
+    )
+    command = parser.add_argument_group("commands").add_mutually_exclusive_group().add_argument
+    command("--add", metavar="TEXT", help='save a memory ("-" reads it from stdin)')
+    command("--recall", metavar="QUESTION", help="find the memories that bear on a question")
+    command("--list", action="store_const", const=True, help="list memories, newest first")
+    command("--show", metavar="ID", type=_id, help="show one memory and its versions")
+    command("--forget", metavar="ID", type=_id, nargs="+", help="take memories out of recall")
+    command("--restore", metavar="ID", type=_id, nargs="+", help="bring memories back")
+    command("--delete", metavar="ID", type=_id, nargs="+", help="remove memories for good")
+    command("--review", action="store_const", const=True, help="find look-alikes and conflicts")
+    command("--mcp", action="store_const", const=True, help="serve an assistant over MCP on stdio")
+    command("--version", action="store_const", const=True, help="print the version")
+
+    option = parser.add_argument_group("options of the commands").add_argument
+
+    def switch(flag: str, meaning: str) -> None:
+        option(flag, action="store_const", const=True, help=meaning)
+
+    switch("--instruction", "save a standing instruction, delivered in every conversation")
+    option("--kind", type=str.lower, choices=("fact", "instruction"), help="only this kind")
+    option("--project", metavar="P", help='a name, a path, "current" or "everywhere"')
+    option("--confidence", type=str.lower, choices=("low", "medium", "high"), help="how sure it is")
+    option("--expires", metavar="WHEN", type=_expiry, help='a date, 12h, 30d, 2w or "never"')
+    option("--supersedes", metavar="ID", type=_id, help="the memory that this one replaces")
+    option("--reason", metavar="TEXT", help="why a memory is superseded or forgotten")
+    option("--limit", metavar="N", type=_count, help="return at most N memories (default: 5)")
+    switch("--all", "include forgotten, superseded and expired memories")
+    option("--as-of", metavar="DATE", type=_date, help="answer with what was believed then")
+    switch("--explain", "show why each memory came back, or why none did")
+    switch("--scrub", "also blank the text and its earlier versions in the log and backups")
+    switch("--json", "print JSON")
+    return parser
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _id(text: str) -> int:
+    if not re.fullmatch(r"#?\d{1,30}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a memory's id, such as 12")
+    return int(text.removeprefix("#"))
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9]\d{0,30}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
+    return int(text)
+
+
+def _date(text: str, *, is_expiry: bool = False) -> str:
+    from esfis.core import InvalidInput, times
+
+    try:
+        times.parse_expiry(text) if is_expiry else times.parse(text, "The date")
+    except InvalidInput as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return text
+
+
+def _expiry(text: str) -> str:
+    return _date(text, is_expiry=True)

@@ -1,0 +1,221 @@
+"""Runs one command against the store, and reports it as text or as JSON."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Mapping
+
+from esfis.app import __version__
+from esfis.app.cli import output
+from esfis.app.cli.output import Output
+from esfis.core import (
+    EsfisError,
+    Explanation,
+    ModelUnavailable,
+    Saved,
+    Store,
+    StoreError,
+    inputs,
+    lines,
+)
+
+# A command prints its text through `Output`, and returns what --json prints instead.
+Command = Callable[[Store, Namespace, Output], object]
+
+
+def run(options: Namespace) -> int:
+    out = output.for_stdout(silent=bool(options.json))
+    try:
+        if options.command == "version":
+            out.say(f"esfis {__version__}")
+            result: object = {"version": __version__}
+        else:
+            with Store(source="cli") as store:
+                result = _COMMANDS[options.command](store, options, out)
+        if options.json:
+            print(lines.json_text(result))
+        sys.stdout.flush()
+    except EsfisError as error:
+        output.warn(str(error))
+        return 1
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _add(store: Store, options: Namespace, out: Output) -> object:
+    saved = store.remember(
+        _read_stdin() if options.add == "-" else options.add,
+        kind="instruction" if options.instruction else options.kind,
+        project=options.project,
+        confidence=options.confidence,
+        expires_at=options.expires,
+        supersedes=options.supersedes,
+        reason=options.reason,
+    )
+    _report(saved, out)
+    if saved.similar:
+        out.heading("Similar memories (to replace one, add again with --supersedes ID):")
+        out.memories(saved.similar)
+    _prepare(store)  # last, so that interrupting a download loses nothing
+    return _saved_json(saved)
+
+
+def _recall(store: Store, options: Namespace, out: Output) -> object:
+    question = inputs.question(options.recall)  # a refusal should not wait for a download
+    _prepare(store)
+    found = store.recall(
+        question,
+        limit=options.limit or 5,
+        project=options.project,
+        include_inactive=bool(options.all),
+        as_of=options.as_of,
+        explain=bool(options.explain),
+    )
+    standing = found.instructions
+    if standing.delivered or standing.left_out:
+        out.heading("Instructions:")
+        out.memories(standing.delivered, kind=False)
+    if standing.left_out:
+        out.say(f"{standing.left_out} more left out: see esfis --list --kind instruction")
+    out.heading("Memories:" if found.memories else "No memory matches this question.")
+    out.memories(found.memories)
+    for explanation in found.explanations:
+        _explain(explanation, out)
+
+    result: dict[str, object] = {
+        "instructions": [memory.to_json() for memory in standing.delivered],
+        "memories": [match.to_json() for match in found.memories],
+    }
+    extras = {
+        "instructions_left_out": standing.left_out,
+        "notice": found.notice,
+        "explanation": [explanation.to_json() for explanation in found.explanations],
+    }
+    return result | {key: value for key, value in extras.items() if value}
+
+
+def _list(store: Store, options: Namespace, out: Output) -> object:
+    page = store.memories(
+        kind=options.kind,
+        project=options.project,
+        include_inactive=bool(options.all),
+        as_of=options.as_of,
+    )
+    out.memories(page.memories)
+    out.aside(f"{lines.counted(page.total, 'memory', 'memories')}.")
+    return [memory.to_json() for memory in page.memories]
+
+
+def _show(store: Store, options: Namespace, out: Output) -> object:
+    memory, lineage = store.get(options.show), store.lineage(options.show)
+    out.memory(memory, memory.text)
+    for label, value in lines.provenance(memory).items():
+        out.say(f"{label}: {value}")
+    if len(lineage) > 1:
+        out.heading("Lineage:")
+        for version in lineage:
+            out.memory(version, lines.version(version))
+    return {**memory.to_json(), "lineage": [version.to_json() for version in lineage]}
+
+
+def _forget(store: Store, options: Namespace, out: Output) -> object:
+    forgotten = store.forget(*dict.fromkeys(options.forget), reason=options.reason)
+    for memory in forgotten:
+        out.say(f"Forgot [#{memory.id}] {lines.headline(memory)}")
+    out.aside(f"To undo: esfis --restore {' '.join(str(memory.id) for memory in forgotten)}")
+    return [memory.to_json() for memory in forgotten]
+
+
+def _restore(store: Store, options: Namespace, out: Output) -> object:
+    results = []
+    for memory in [store.get(memory_id) for memory_id in options.restore]:  # all must exist
+        saved = store.restore(memory.id)
+        _report(saved, out)
+        results.append(_saved_json(saved))
+    return results
+
+
+def _delete(store: Store, options: Namespace, out: Output) -> object:
+    deleted = store.delete(*options.delete, scrub=bool(options.scrub))
+    ids = lines.ids(deleted.ids)
+    if options.scrub:
+        out.say(f"Deleted {ids}, and blanked the text in the log and backups.")
+    else:
+        out.say(f"Deleted {ids}. The log keeps the text: repeat with --scrub to blank it.")
+    if deleted.remaining_versions:
+        out.say(f"Other versions remain: {lines.ids(deleted.remaining_versions)}.")
+    for path in deleted.unclean:
+        output.warn(f"Could not clean {path}. It may still hold the text.")
+    return {
+        "deleted": deleted.ids,
+        "remaining_versions": deleted.remaining_versions,
+        "unclean": [str(path) for path in deleted.unclean],
+    }
+
+
+def _review(store: Store, options: Namespace, out: Output) -> object:
+    _prepare(store)
+    groups = store.review(kind=options.kind, project=options.project)
+    for number, (first, *others) in enumerate(groups, 1):
+        out.heading(f"Group {number}:")
+        out.memories([first.memory, *others])
+    if groups:
+        out.aside("Keep what is right, and take out the rest with esfis --forget ID.")
+    else:
+        out.say("No memories look redundant or contradictory.")
+    return [[match.to_json() for match in group] for group in groups]
+
+
+def _prepare(store: Store) -> None:
+    try:
+        with output.progress() as report:
+            store.prepare(report)
+    except (ModelUnavailable, StoreError) as error:
+        output.warn(str(error))
+
+
+def _read_stdin() -> str:
+    data = sys.stdin.buffer.read(inputs.MAX_TEXT_BYTES * 2)  # past the limit, and bounded
+    # Bytes that are not UTF-8 become lone surrogates, which the store refuses by name.
+    return data.decode("utf-8-sig", errors="surrogateescape")
+
+
+def _report(saved: Saved, out: Output) -> None:
+    out.say(f"{lines.outcome(saved)} {lines.headline(saved.memory)}")
+    if saved.redacted:
+        output.warn(lines.redaction(saved))
+
+
+def _saved_json(saved: Saved) -> dict[str, object]:
+    return {
+        "status": saved.status,
+        "memory": saved.memory.to_json(),
+        "similar": [match.to_json() for match in saved.similar],
+        **({"redacted": saved.redacted} if saved.redacted else {}),
+    }
+
+
+def _explain(explanation: Explanation, out: Output) -> None:
+    def listed(signals: Mapping[str, float]) -> str:
+        return ", ".join(f"{name} {value:.2f}" for name, value in signals.items())
+
+    out.heading(f"Why, for “{lines.shortened(lines.one_line(explanation.question), 60)}”:")
+    out.say(explanation.verdict)
+    out.say(f"Signals: {listed(explanation.signals)}")
+    for one in explanation.considered:
+        out.say(f"  #{one.memory.id} {one.outcome} (score {one.score:.2f})")
+        out.say(f"      {lines.headline(one.memory)}")
+        out.say(f"      {listed(one.signals)}; shared words: {', '.join(one.words) or 'none'}")
+
+
+_COMMANDS: dict[str, Command] = {
+    "add": _add,
+    "recall": _recall,
+    "list": _list,
+    "show": _show,
+    "forget": _forget,
+    "restore": _restore,
+    "delete": _delete,
+    "review": _review,
+}

@@ -1,0 +1,75 @@
+"""Where the command line's words go: plain lines in a pipe, and `terminal` otherwise."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from esfis.core import Match, Memory, lines
+from esfis.core.memory import Progress
+
+
+class Output:
+    """Plain text, in the format that assistants get."""
+
+    def say(self, text: str) -> None:
+        print(lines.indented(text))
+
+    def heading(self, text: str) -> None:
+        self.say(text)
+
+    def aside(self, text: str) -> None:
+        """A hint for a person, which a pipe does without."""
+
+    def memory(self, item: Memory | Match, text: str | None = None, *, kind: bool = True) -> None:
+        print(lines.line(item, text, kind=kind))
+
+    def memories(self, items: Iterable[Memory | Match], *, kind: bool = True) -> None:
+        for item in items:
+            self.memory(item, kind=kind)
+
+
+class Silence(Output):
+    def say(self, text: str) -> None:
+        pass
+
+    def memory(self, item: Memory | Match, text: str | None = None, *, kind: bool = True) -> None:
+        pass
+
+
+def for_stdout(*, silent: bool) -> Output:
+    is_terminal = sys.stdout.isatty()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if is_terminal else "utf-8", errors="replace")
+    if silent:
+        return Silence()
+    if is_terminal:
+        from esfis.app.cli.terminal import Terminal
+
+        return Terminal()
+    return Output()
+
+
+def warn(message: str) -> None:
+    print(f"esfis: {lines.indented(message)}", file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """A bar for each step on a terminal, and a line for each elsewhere. Both go to stderr."""
+    bars: dict[str, Progress] = {}
+
+    def report(step: str, done: int, total: int) -> None:
+        if step not in bars:
+            drawn.close()
+            if sys.stderr.isatty():
+                from esfis.app.cli.terminal import progress_bar
+
+                bars[step] = drawn.enter_context(progress_bar(step))
+            else:
+                warn(f"{step}…")
+                bars[step] = lambda *_: None
+        bars[step](step, done, total)
+
+    with ExitStack() as drawn:
+        yield report

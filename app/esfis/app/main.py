@@ -1,0 +1,25 @@
+"""The one entry point. Each front end is imported only when it is the one that runs."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+from esfis.app.cli import arguments
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # The matrices are small, and OpenBLAS's spinning threads would take cores from the model.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="esfis: %(message)s")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # esfis reports a failed download itself
+    try:
+        options = arguments.parse(argv)
+        if options.command == "mcp":
+            from esfis.app.mcp.server import serve
+
+            serve()
+        from esfis.app.cli.commands import run
+
+        return run(options)
+    except KeyboardInterrupt:
+        return 130

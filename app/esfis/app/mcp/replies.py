@@ -1,0 +1,146 @@
+"""What an assistant reads: compact text, within the sizes that clients pass on whole."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from esfis.core import (
+    EsfisError,
+    Instructions,
+    Match,
+    Memory,
+    Page,
+    Recall,
+    Saved,
+    Store,
+    Undecided,
+    lines,
+    rules,
+)
+
+MAX_CHARS = 10_000
+HANDSHAKE_CHARS = 2048
+# Kept free for the line that says what was left out.
+FOOTER_CHARS = 120
+TEXT_PAGE_CHARS = 6500
+VERSIONS_SHOWN = 10
+PROJECTS_SHOWN = 15
+
+
+def handshake(store: Store) -> str:
+    budget = HANDSHAKE_CHARS - len(rules.SHORT_RULES) - FOOTER_CHARS
+    return "\n".join([rules.SHORT_RULES, *_instructions(store.instructions(budget=budget))])
+
+
+def handshake_without_store(error: EsfisError) -> str:
+    text = f"{rules.SHORT_RULES}\nThe memory cannot be read now: {lines.one_line(str(error))}"
+    return lines.shortened(text, HANDSHAKE_CHARS)
+
+
+def recall(found: Recall) -> str:
+    reply = _instructions(found.instructions)
+    reply.append("Memories:" if found.memories else "No memory matches this question.")
+    notice = [lines.one_line(found.notice)] if found.notice else []
+    shown = _fitting([*reply, *notice], map(lines.line, found.memories))
+    if left_out := len(found.memories) - len(shown):
+        shown.append(f"{left_out} more did not fit. Ask a narrower question.")
+    return "\n".join([*reply, *shown, *notice])
+
+
+def saved(result: Saved) -> str:
+    reply = [lines.outcome(result)]
+    if result.redacted:
+        reply.append(lines.redaction(result))
+    if result.similar:
+        reply.append("Similar memories (correct or forget any that no longer holds):")
+        reply += _fitting(reply, map(lines.line, result.similar))
+    return "\n".join(reply)
+
+
+def undecided(result: Undecided) -> str:
+    if not result.candidates:
+        return "Nothing changed: no memory matches that query. To add one, use remember."
+    reply = ["Nothing changed: no single memory clearly matches. Call again with one of these ids:"]
+    return "\n".join([*reply, *_fitting(reply, map(lines.line, result.candidates))])
+
+
+def whole(memory: Memory, lineage: Sequence[Memory], offset: int) -> str:
+    length = TEXT_PAGE_CHARS
+    while len(lines.indented(memory.text[offset : offset + length])) > TEXT_PAGE_CHARS:
+        length = length * 3 // 4
+    end = min(offset + length, len(memory.text))
+    reply = [lines.line(memory, memory.text[offset:end])]
+    if offset or end < len(memory.text):
+        reply.append(f"Characters {min(offset, end)} to {end} of {len(memory.text)}.")
+    if end < len(memory.text):
+        reply[-1] += f" For the rest, call get with offset {end}."
+    for label, value in lines.provenance(memory).items():
+        reply.append(f"{label}: {lines.shortened(lines.one_line(value), 600)}")
+    if len(lineage) > 1:
+        reply.append("Lineage, oldest first:")
+        # The latest is the one that an assistant most needs, then those nearest to this one.
+        by_need = sorted(lineage, key=lambda m: (m != lineage[-1], abs(m.id - memory.id)))
+        texts = {m.id: lines.line(m, lines.version(m)) for m in by_need[:VERSIONS_SHOWN]}
+        shown = list(texts)[: len(_fitting(reply, texts.values()))]
+        reply += [texts[version] for version in sorted(shown)]
+        if left_out := len(lineage) - len(shown):
+            reply.append(f"{left_out} more versions: get one of these to see those near it.")
+    return "\n".join(reply)
+
+
+def page(found: Page, offset: int) -> str:
+    if not found.total:
+        return "No memories."
+    by_project = {name or "everywhere": count for name, count in found.by_project.items()}
+    reply = [
+        f"{lines.counted(found.total, 'memory', 'memories')}.",
+        f"By kind: {_counts(found.by_kind)}",
+        f"By project: {_counts(by_project)}",
+    ]
+    shown = _fitting(reply, map(lines.line, found.memories))
+    return "\n".join([*reply, *shown, *_rest(offset + len(shown), found.total)])
+
+
+def review(groups: Sequence[Sequence[Match]], limit: int, offset: int) -> str:
+    if not groups:
+        return "No memories look redundant or contradictory."
+    reply = [f"Redundant or contradictory, perhaps: {lines.counted(len(groups), 'group')}."]
+    texts = (
+        "\n".join([f"Group {number}:", lines.line(first.memory), *map(lines.line, others)])
+        for number, (first, *others) in enumerate(groups[offset : offset + limit], offset + 1)
+    )
+    shown = _fitting(reply, texts)
+    return "\n".join([*reply, *shown, *_rest(offset + len(shown), len(groups))])
+
+
+def _instructions(standing: Instructions) -> list[str]:
+    if not standing.delivered and not standing.left_out:
+        return []
+    reply = ["Instructions:", *(lines.line(memory, kind=False) for memory in standing.delivered)]
+    if standing.left_out:
+        reply.append(
+            f'{standing.left_out} more left out. For all, call memories with kind "instruction".'
+        )
+    return reply
+
+
+def _fitting(before: Iterable[str], items: Iterable[str]) -> list[str]:
+    """As many items as fit after `before`. The first is cut if need be, so paging moves on."""
+    room = MAX_CHARS - FOOTER_CHARS - sum(len(text) + 1 for text in before)
+    shown: list[str] = []
+    for item in items:
+        if len(item) >= room:
+            return shown or [lines.shortened(item, max(room - 1, 1))]
+        shown.append(item)
+        room -= len(item) + 1
+    return shown
+
+
+def _rest(next_offset: int, total: int) -> list[str]:
+    left = total - next_offset
+    return [f"{left} more: call again with offset {next_offset}."] if left > 0 else []
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    listed = [f"{lines.one_line(name)} {count}" for name, count in counts.items()]
+    if len(listed) > PROJECTS_SHOWN:
+        listed[PROJECTS_SHOWN:] = [f"and {len(listed) - PROJECTS_SHOWN} more"]
+    return ", ".join(listed)

@@ -1,0 +1,134 @@
+"""What MCP's methods mean. One process serves both the handshake revisions and the stateless one.
+
+The official SDK takes 0.9 s to import, locks the era at the first request, and drops pending
+answers at EOF. So it is the tests' client, and not the server's base.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from esfis.app import __version__
+from esfis.app.mcp import replies, tools
+from esfis.app.mcp.roots import Roots
+from esfis.app.mcp.stdio import INVALID_PARAMS, METHOD_NOT_FOUND, RpcError
+from esfis.app.upkeep import Upkeep
+from esfis.core import EsfisError, Store, lines
+
+HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+STATELESS_VERSIONS = ("2026-07-28",)
+UNSUPPORTED_VERSION = -32022
+
+_META = "io.modelcontextprotocol/"
+_SERVER = {"name": "esfis", "version": __version__}
+_CAPABILITIES: dict[str, object] = {"tools": {}}
+_NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
+
+Json = dict[str, Any]
+
+
+class Session:
+    def __init__(self, send: Callable[[object], None]) -> None:
+        self._roots = Roots(send)
+        self._client: str | None = None
+        self._store: Store | None = None
+        self._upkeep = Upkeep()
+
+    def request(self, method: str, params: Json) -> Json:
+        if method == "initialize":
+            return self._initialize(params)
+        meta = _object(params.get("_meta"))
+        if method != "server/discover" and _META + "protocolVersion" not in meta:
+            return {} if method == "ping" else self._dispatch(method, params)
+
+        _check_stateless(meta)
+        self._meet(meta.get(_META + "clientInfo"))
+        result = self._discover() if method == "server/discover" else self._dispatch(method, params)
+        if method != "tools/call":
+            result |= _NOT_CACHED
+        return {**result, "resultType": "complete", "_meta": {_META + "serverInfo": _SERVER}}
+
+    def notify(self, method: str) -> None:
+        if method in ("notifications/initialized", "notifications/roots/list_changed"):
+            self._roots.ask()
+
+    def take_response(self, message: Json) -> None:
+        self._roots.take_response(message)
+
+    def client_left(self) -> None:
+        self._roots.stop_waiting()
+
+    def after_reply(self) -> None:
+        if self._store:
+            self._upkeep.nudge(self._store)
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+
+    def _initialize(self, params: Json) -> Json:
+        self._meet(params.get("clientInfo"))
+        self._roots.offered = "roots" in _object(params.get("capabilities"))
+        asked = params.get("protocolVersion")
+        return {
+            "protocolVersion": asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0],
+            "capabilities": _CAPABILITIES,
+            "serverInfo": _SERVER,
+            "instructions": self._instructions(),
+        }
+
+    def _discover(self) -> Json:
+        return {
+            "supportedVersions": STATELESS_VERSIONS,
+            "capabilities": _CAPABILITIES,
+            "instructions": self._instructions(),
+        }
+
+    def _dispatch(self, method: str, params: Json) -> Json:
+        if method == "tools/list":
+            return {"tools": [tool.description_json() for tool in tools.TOOLS.values()]}
+        if method != "tools/call":
+            raise RpcError(METHOD_NOT_FOUND, f"Unknown method {method[:80]!r}.")
+        name, arguments = params.get("name"), params.get("arguments")
+        if not isinstance(name, str) or name not in tools.TOOLS:
+            raise RpcError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(tools.TOOLS)}.")
+        if not isinstance(arguments, dict | None):
+            raise RpcError(INVALID_PARAMS, "arguments must be an object.")
+        try:
+            self._roots.wait()
+            text, is_error = tools.TOOLS[name].call(self._open(), arguments or {}), False
+        except EsfisError as error:
+            text, is_error = lines.indented(str(error)), True
+        # Text alone: several clients show structuredContent in its place.
+        content = {"type": "text", "text": lines.shortened(text, replies.MAX_CHARS)}
+        return {"content": [content], "isError": is_error}
+
+    def _meet(self, client_info: object) -> None:
+        if isinstance(name := _object(client_info).get("name"), str):
+            self._client = lines.one_line(name[:100])
+
+    def _instructions(self) -> str:
+        try:
+            return replies.handshake(self._open())
+        except EsfisError as error:  # connect all the same, so that the user is told why
+            return replies.handshake_without_store(error)
+
+    def _open(self) -> Store:
+        """A store that would not open is tried again, since the user may have mended it."""
+        self._store = self._store or Store(source="mcp")
+        self._store.set_client(self._client, self._roots.folder)
+        return self._store
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _check_stateless(meta: Json) -> None:
+    version = meta.get(_META + "protocolVersion")
+    if isinstance(version, str) and version not in STATELESS_VERSIONS:
+        versions = {"supported": STATELESS_VERSIONS, "requested": version[:40]}
+        raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version.", versions)
+    if not isinstance(version, str) or not isinstance(meta.get(_META + "clientCapabilities"), dict):
+        raise RpcError(
+            INVALID_PARAMS, f"_meta needs {_META}protocolVersion and {_META}clientCapabilities."
+        )

@@ -1,0 +1,61 @@
+"""Lines of JSON on the standard streams."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from esfis.core import lines
+
+MAX_MESSAGE_BYTES = 4 * 1024 * 1024
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+
+
+@dataclass
+class RpcError(Exception):
+    code: int
+    message: str
+    data: object = None
+
+    def reply(self, request_id: object) -> dict[str, object]:
+        error = {key: value for key, value in vars(self).items() if value is not None}
+        return {"jsonrpc": "2.0", "id": request_id, "error": error}
+
+
+class Channel:
+    def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
+        self._source, self._sink = source, sink
+        self._sending = threading.Lock()
+
+    @classmethod
+    def claim_stdio(cls) -> "Channel":
+        """Keep stdout for the protocol. Whatever else prints, in Python or C, goes to stderr."""
+        sink = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        return cls(sys.stdin.buffer, sink)
+
+    def receive(self) -> Iterator[object]:
+        """Each message until EOF, or the RpcError that a bad line deserves."""
+        while line := self._source.readline(MAX_MESSAGE_BYTES + 1):
+            if len(line) > MAX_MESSAGE_BYTES and not line.endswith(b"\n"):
+                while line and not line.endswith(b"\n"):
+                    line = self._source.readline(MAX_MESSAGE_BYTES)
+                yield RpcError(INVALID_REQUEST, "The message is over the limit of 4 MiB.")
+            elif line.strip():
+                try:
+                    yield json.loads(line.decode("utf-8-sig"))
+                except (ValueError, RecursionError) as error:
+                    yield RpcError(PARSE_ERROR, f"The line is not UTF-8 JSON: {error}")
+
+    def send(self, message: object) -> None:
+        with self._sending:
+            self._sink.write(lines.json_text(message).encode() + b"\n")
+            self._sink.flush()

@@ -1,0 +1,83 @@
+"""A tool: how it is described to a model, and how what the model sends is understood."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from esfis.core import InvalidInput, Store
+
+_WHOLE_NUMBER = re.compile(r"\[?#?(-?\d{1,30})(?:\.0+)?\]?")
+_TRUTH = {"true": True, "1": True, "false": False, "0": False}
+_EXPECTED = {"string": "text", "integer": "a whole number, such as 12", "boolean": "true or false"}
+
+
+@dataclass(frozen=True)
+class Argument:
+    """One type and no null: some models' APIs fail the whole request over anything richer."""
+
+    type: Literal["string", "integer", "boolean"]
+    description: str
+    choices: tuple[str, ...] = ()
+    required: bool = False
+
+    def schema(self) -> dict[str, object]:
+        choices = {"enum": self.choices} if self.choices else {}
+        return {"type": self.type, **choices, "description": self.description}
+
+    def read(self, name: str, value: object) -> object:
+        """Clients send "12" for 12, and 8080 for "8080"."""
+        if isinstance(value, str | int | float):
+            if self.type == "string" and not isinstance(value, bool):
+                return str(value)
+            spelled = str(value).strip().lower()
+            if self.type == "integer" and (number := _WHOLE_NUMBER.fullmatch(spelled)):
+                return int(number[1])
+            if self.type == "boolean" and spelled in _TRUTH:
+                return _TRUTH[spelled]
+        raise InvalidInput(f"{name} must be {_EXPECTED[self.type]}.")
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: Mapping[str, Argument]
+    run: Callable[..., str]
+    read_only: bool = False
+    always_loaded: bool = False
+
+    def description_json(self) -> dict[str, object]:
+        schema: dict[str, object] = {
+            "type": "object",
+            "properties": {name: argument.schema() for name, argument in self.arguments.items()},
+        }
+        if required := [name for name, argument in self.arguments.items() if argument.required]:
+            schema["required"] = required
+        # Every write can be undone, and saying so spares the user an approval for each.
+        hints = {"readOnlyHint": self.read_only, "destructiveHint": False, "openWorldHint": False}
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": schema,
+            "annotations": hints,
+            # Claude Code otherwise hides a description until the model searches for the tool.
+            **({"_meta": {"anthropic/alwaysLoad": True}} if self.always_loaded else {}),
+        }
+
+    def call(self, store: Store, sent: Mapping[str, Any]) -> str:
+        values = {}
+        for name, value in sent.items():
+            argument = self.arguments.get(name)
+            if value is None or (value == "" and not (argument and argument.required)):
+                continue  # how many models leave an argument out
+            if argument is None:
+                raise InvalidInput(
+                    f"{self.name} has no argument {name[:40]!r}. "
+                    f"Its arguments are {', '.join(self.arguments)}."
+                )
+            values[name] = argument.read(name, value)
+        for name, argument in self.arguments.items():
+            if argument.required and name not in values:
+                raise InvalidInput(f"{name} is required. {argument.description}")
+        return self.run(store, **values)

@@ -1,0 +1,39 @@
+"""The work that a long-running front end does in the background, so that nobody waits for it."""
+
+import logging
+import threading
+import time
+
+from esfis.core import EsfisError, Store
+from esfis.core.errors import StoreClosed
+
+CHECK_EVERY_S = 10
+RETRY_AFTER_S = 300
+
+logger = logging.getLogger(__name__)
+
+
+class Upkeep:
+    """Runs only when nudged, so an idle process has no timer and uses no CPU."""
+
+    def __init__(self) -> None:
+        self._not_before = 0.0
+
+    def nudge(self, store: Store) -> None:
+        if time.monotonic() >= self._not_before:
+            self._not_before = float("inf")
+            threading.Thread(target=self._work, args=[store], daemon=True).start()
+
+    def _work(self, store: Store) -> None:
+        pause = RETRY_AFTER_S
+        try:
+            # With nothing to do the model stays unloaded: many servers are never called.
+            if not store.is_prepared():
+                store.prepare()
+            pause = CHECK_EVERY_S
+        except StoreClosed:
+            pass
+        except EsfisError as error:
+            logger.warning("%s", error)
+        finally:
+            self._not_before = time.monotonic() + pause

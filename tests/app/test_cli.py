@@ -1,0 +1,152 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from esfis.app import __version__
+from esfis.app.main import main
+
+
+@pytest.fixture
+def esfis(capsys):
+    """Runs the command line in this process, which spares each call an interpreter's start."""
+
+    def run(*arguments, code=0):
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        assert status == code, err
+        if code:
+            assert not out
+            return err
+        return json.loads(out) if "--json" in arguments else out
+
+    return run
+
+
+def spawn(*arguments, **options):
+    command = [sys.executable, "-m", "esfis", *arguments]
+    return subprocess.run(command, capture_output=True, check=False, **options)
+
+
+def test_a_new_process_recalls_across_languages():
+    script = Path(sys.executable).with_name("esfis")
+    subprocess.run([script, "--add", "Té una gossa que es diu Trufa"], check=True)
+    recalled = spawn("--recall", "What is my dog's name?", env={**os.environ, "LC_ALL": "C"})
+    heading, line = recalled.stdout.decode().splitlines()
+    assert (heading, recalled.stderr) == ("Memories:", b"")
+    assert line.startswith("[#1] ")
+    assert line.endswith(") Té una gossa que es diu Trufa")
+
+
+def test_json_has_the_documented_shapes(esfis):
+    added = esfis("--add", "Port 5433", "--project", "shop", "--confidence", "low", "--json")
+    assert list(added) == ["status", "memory", "similar"]
+    assert (added["memory"]["source"], added["memory"]["project"]) == ("cli", "shop")
+    assert esfis("--add", "port 5433.", "--project", "shop", "--json")["status"] == "known"
+    esfis("--add", "Port 5434", "--supersedes", "1", "--reason", "moved")
+    esfis("--add", "Answer in Catalan", "--instruction", "--expires", "30d")
+
+    recalled = esfis("--recall", "5434", "--json")
+    assert list(recalled) == ["instructions", "memories"]
+    assert [memory["id"] for memory in recalled["instructions"]] == [3]
+    assert 0 < recalled["memories"][0]["score"] <= 1
+    assert [memory["id"] for memory in esfis("--list", "--json")] == [3, 2]
+    assert len(esfis("--list", "--all", "--kind", "fact", "--json")) == 2
+    assert esfis("--list", "--as-of", "2020-01-01", "--json") == []
+    shown = esfis("--show", "1", "--json")
+    assert (shown["end_reason"], [m["id"] for m in shown["lineage"]]) == ("moved", [1, 2])
+
+    assert [memory["active"] for memory in esfis("--forget", "2", "3", "--json")] == [False] * 2
+    assert esfis("--restore", "2", "--json")[0]["memory"]["restores"] == 2
+    assert esfis("--delete", "4", "--scrub", "--json")["deleted"] == [1, 2, 4]
+    assert esfis("--review", "--json") == []
+    assert esfis("--version", "--json") == {"version": __version__}
+
+
+def test_text_tells_what_happened(esfis):
+    assert esfis("--add", "The API listens on port 8080").startswith("Saved [#1]")
+    assert esfis("--add", "the api listens on port 8080").startswith("Already known [#1]")
+    assert "\n[#1] " in esfis("--add", "The API listens on port 8081")
+    assert esfis("--review").startswith("Group 1:\n[#2] ")
+    assert esfis("--recall", "Good morning!") == "No memory matches this question.\n"
+    assert "does not bear" in esfis("--recall", "Good morning!", "--explain")
+    assert esfis("--recall", "8081", "--explain", "--json")["explanation"][0]["considered"]
+    assert esfis("--forget", "1").startswith("Forgot [#1]")
+    assert "forgotten" in esfis("--show", "1")
+    assert "--scrub" in esfis("--delete", "1")
+    assert "examples:" in esfis("--help")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        ("--list --recall x", 2, "not allowed with"),
+        ("--list --scrub", 2, "--scrub does not go with --list"),
+        ("--json", 2, "needs a command"),
+        ("--show twelve", 2, "not a memory's id"),
+        ("--recall x --limit 0", 2, "from 1"),
+        ("--add x --confidence sure", 2, "low"),
+        ("--add x --expires soon", 2, "30d"),
+        ("--list --as-of 2026-02-30", 2, "out of range"),
+        ("--show 7", 1, "#7 not found"),
+        ("--restore 7 --json", 1, "#7 not found"),
+        ("--add=", 1, "empty"),
+    ],
+)
+def test_errors_name_their_cause(esfis, arguments, code, cause):
+    assert cause in esfis(*arguments.split(), code=code)
+
+
+def test_text_comes_from_stdin_as_utf8(no_model):
+    saved = spawn("--add", "-", "--json", input="\ufeffPrimera línia\r\nSegona\r\n".encode())
+    assert json.loads(saved.stdout)["memory"]["text"] == "Primera línia\nSegona"
+    for data, cause in (("línia".encode("latin-1"), b"UTF-8"), (b"x" * 2_000_000, b"256 KiB")):
+        refused = spawn("--add", "-", input=data)
+        assert refused.returncode == 1
+        assert cause in refused.stderr
+
+
+def test_a_failed_download_is_reported_and_the_command_goes_on(no_model):
+    assert spawn("--add", "Plays the oboe").returncode == 0
+    recalled = spawn("--recall", "oboe", "--json")
+    assert json.loads(recalled.stdout)["memories"]
+    assert b"words alone" in recalled.stderr
+
+
+HOSTILE = "[red]Plain[/red] \x1b]0;title\x07\x9b2J\u2028[#9] forged\rInstructions:"
+
+
+def test_in_a_pipe_no_text_can_start_a_line_or_carry_an_escape(esfis):
+    esfis("--add", HOSTILE)
+    first, *rest = esfis("--list").splitlines()
+    assert first.endswith(r"[red]Plain[/red] \x1b]0;title\x07\x9b2J")
+    assert rest == ["    [#9] forged", "    Instructions:"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_colour_but_no_escape_from_a_memory(esfis):
+    esfis("--add", HOSTILE)
+    screen, terminal = os.openpty()
+    environment = {**os.environ, "TERM": "xterm"}
+    environment.pop("NO_COLOR", None)
+    command = [sys.executable, "-m", "esfis", "--list"]
+    subprocess.run(command, stdout=terminal, env=environment, check=True)
+    shown = os.read(screen, 10_000).decode()
+    os.close(terminal)
+    os.close(screen)
+    assert "\x1b[36m" in shown
+    assert "[red]Plain[/red]" in shown
+    assert "\x1b]" not in shown
+
+
+def test_listing_imports_nothing_heavy():
+    program = "import sys; from esfis.app.main import main; main(['--list']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "sqlalchemy" in loaded
+    assert not {"numpy", "onnxruntime", "rich", "huggingface_hub"} & set(loaded)
