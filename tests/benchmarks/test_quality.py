@@ -1,0 +1,39 @@
+"""Holds recall to its quality on the model-labelled suites that the fit does not see."""
+
+import pytest
+
+from esfis.core.embedding import model_files
+from esfis.core.search import calibration
+from tests.benchmarks import quality, suites
+from tests.benchmarks.quality import PRODUCT, VECTORS, WORDS, Figures
+
+
+def figures(cases):
+    (methods,) = quality.measure(cases).values()
+    return {method: Figures.of(answers) for method, answers in methods.items()}
+
+
+def test_the_calibration_is_for_the_embedder_that_ships():
+    assert model_files.tag() in calibration.fitted(), "run make fit"
+
+
+def test_personal_facts():
+    found = figures([suites.labelled("personal")])
+    assert found[PRODUCT].hit5 >= 80
+    assert found[PRODUCT].silence >= 92
+    assert found[PRODUCT].returned <= 3
+    assert found[PRODUCT].hit1 > max(found[WORDS].hit1, found[VECTORS].hit1)
+    assert found[WORDS].silence >= 90
+
+
+def test_long_notes():
+    found = figures([suites.notes()])[PRODUCT]
+    assert found.hit5 >= 90
+    assert found.silence >= 90
+
+
+@pytest.mark.parametrize(("size", "stores"), [(1, 60), (3, 20), (10, 8)])
+def test_the_gate_holds_in_a_small_store(size, stores):
+    found = figures(suites.small(suites.labelled("personal"), size, stores))[PRODUCT]
+    assert found.hit5 >= 85
+    assert found.silence >= 90
