@@ -21,6 +21,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.quality $(if $(PUBLIC),--public "$(PUBLIC)")
 	$(BIN)/python -m tests.benchmarks.speed $(if $(PEERS),--peers "$(PEERS)")
 	$(BIN)/python -m tests.benchmarks.scale
+	$(BIN)/python -m tests.benchmarks.imports
 
 fit: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.fit "$(or $(PUBLIC),$(error make fit needs PUBLIC=FOLDER))"

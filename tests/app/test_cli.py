@@ -8,6 +8,8 @@ import pytest
 
 from esfis.app import __version__
 from esfis.app.main import main
+from esfis.core import Store
+from tests.support import ROOT
 
 
 @pytest.fixture
@@ -150,3 +152,41 @@ def test_listing_imports_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "sqlalchemy" in loaded
     assert not {"numpy", "onnxruntime", "rich", "huggingface_hub"} & set(loaded)
+
+
+def test_import_and_export(esfis, home):
+    samples = str(ROOT / "tests/core/sample_notes")
+    assert "No notes were found" in esfis("--import")
+    dry = esfis("--import", samples, "--dry-run")
+    assert "Dry run, nothing saved: 13 added, 0 updated, 0 unchanged, 2 skipped." in dry
+    assert "3 instructions stayed with their project" in dry
+    result = esfis("--import", samples, "--global", "--json")
+    assert list(result) == ["added", "updated", "unchanged", "skipped"]
+    assert [list(one) for one in result["skipped"]] == [["path", "reason"]] * 2
+    assert "Kamal" in esfis("--recall", "How is the shop deployed?")
+    assert esfis("--show", "1", "--json")["path"].startswith(samples)
+    assert (
+        esfis("--export", "out", "--json")["written"] == len(list((home / "out").iterdir())) == 13
+    )
+    assert "does not exist" in esfis("--import", "nowhere", code=1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_keeps_what_was_imported_and_the_next_run_finishes(esfis, home):
+    for number in range(30):
+        (home / f"{number}.md").write_text(f"---\ndescription: Note {number}\n---\n")
+    program = """
+import signal, sys
+from esfis.app.main import main
+from esfis.core.notes import importing
+from esfis.core.search import backfill
+importing.BATCH = 10
+backfill.fill = lambda *_: signal.raise_signal(signal.SIGINT)
+sys.exit(main(["--import", "."]))
+"""
+    stopped = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert stopped.returncode == 130
+    assert b"Traceback" not in stopped.stderr
+    assert "20 added, 0 updated, 10 unchanged" in esfis("--import", ".")
+    with Store() as store:
+        assert store.is_prepared()

@@ -115,3 +115,18 @@ def test_the_clients_root_is_the_current_project(repository):
             return await call("remember", text="Uses pnpm", project="current")
 
     assert "project la botiga é" in asyncio.run(main())
+
+
+def test_the_server_picks_up_new_notes_in_the_background(home):
+    (home / "notes").mkdir()
+    with Store() as store:
+        store.import_notes("notes")
+    (home / "notes/a.md").write_text("---\ndescription: Plays the oboe\n---\n")
+
+    async def main():
+        async with asyncio.timeout(60), connected("legacy") as (_, call):
+            while "oboe" not in await call("memories"):
+                await asyncio.sleep(0.05)
+            return await call("recall", query="Quin instrument toco?")
+
+    assert ids(asyncio.run(main())) == [1]

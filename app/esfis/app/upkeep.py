@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 
-from esfis.core import EsfisError, Store
+from esfis.core import EsfisError, InvalidInput, Store
 from esfis.core.errors import StoreClosed
 
 CHECK_EVERY_S = 10
@@ -18,6 +18,7 @@ class Upkeep:
 
     def __init__(self) -> None:
         self._not_before = 0.0
+        self._has_refreshed = False
 
     def nudge(self, store: Store) -> None:
         if time.monotonic() >= self._not_before:
@@ -27,6 +28,7 @@ class Upkeep:
     def _work(self, store: Store) -> None:
         pause = RETRY_AFTER_S
         try:
+            self._refresh_once(store)
             # With nothing to do the model stays unloaded: many servers are never called.
             if not store.is_prepared():
                 store.prepare()
@@ -37,3 +39,11 @@ class Upkeep:
             logger.warning("%s", error)
         finally:
             self._not_before = time.monotonic() + pause
+
+    def _refresh_once(self, store: Store) -> None:
+        if not self._has_refreshed:
+            self._has_refreshed = True
+            try:
+                store.refresh_imports()
+            except InvalidInput as error:  # no reason to go without the model
+                logger.warning("%s", error)

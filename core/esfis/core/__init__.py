@@ -14,12 +14,15 @@ from esfis.core.errors import (
 from esfis.core.memory import (
     Deleted,
     Explanation,
+    Exported,
+    Imported,
     Instructions,
     Match,
     Memory,
     Page,
     Recall,
     Saved,
+    Skipped,
     Undecided,
 )
 from esfis.core.store import Store
@@ -30,6 +33,8 @@ __all__ = [
     "Deleted",
     "EsfisError",
     "Explanation",
+    "Exported",
+    "Imported",
     "Instructions",
     "InvalidInput",
     "Match",
@@ -39,6 +44,7 @@ __all__ = [
     "Page",
     "Recall",
     "Saved",
+    "Skipped",
     "Store",
     "StoreBusy",
     "StoreError",

@@ -30,7 +30,8 @@ def _awaitable(
 class AsyncStore:
     """Runs `Store`'s operations on one worker, in the order in which they were asked for.
 
-    `prepare` may take minutes, so it runs beside the rest, and calls `progress` from its thread.
+    Preparing, importing and exporting may take minutes, so they run beside the rest, and call
+    `progress` from their own thread.
     """
 
     def __init__(self, store: Store) -> None:
@@ -53,6 +54,9 @@ class AsyncStore:
         await asyncio.to_thread(self._store.close)
 
     prepare = _awaitable(Store.prepare, queued=False)
+    import_notes = _awaitable(Store.import_notes, queued=False)
+    refresh_imports = _awaitable(Store.refresh_imports, queued=False)
+    export = _awaitable(Store.export, queued=False)
     is_prepared = _awaitable(Store.is_prepared)
     remember = _awaitable(Store.remember)
     correct = _awaitable(Store.correct)

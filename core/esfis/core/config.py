@@ -13,6 +13,7 @@ from esfis.core.errors import InvalidInput
 class Config:
     correct_threshold: float = 0.8  # the score at which a correction by query acts
     project_aliases: Mapping[str, str] = field(default_factory=dict)  # new folder: old folder
+    refresh_imports: bool = True
 
 
 _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
@@ -20,6 +21,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         "a number from 0 to 1",
         lambda value: type(value) in (int, float) and 0 <= value <= 1,
     ),
+    "refresh_imports": ("true or false", lambda value: isinstance(value, bool)),
     "project_aliases": (
         'an object such as {"/new/folder": "/old/folder"}',
         lambda value: isinstance(value, dict) and all(isinstance(v, str) for v in value.values()),

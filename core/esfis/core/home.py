@@ -31,6 +31,10 @@ class Home:
         return self.root / "config.json"
 
     @property
+    def imports(self) -> Path:
+        return self.root / "imports.json"
+
+    @property
     def backups(self) -> Path:
         return self.root / "backups"
 

@@ -15,6 +15,7 @@ MAX_LABEL_BYTES = 4 * KIB  # a summary, a reason, a source or a project
 MAX_INSTRUCTION_CHARS = 1000
 MAX_INTEGER = 2**53
 
+_LINE_END = re.compile(r"(?<!\r)\r++\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _Choice = TypeVar("_Choice", bound=str)
@@ -46,7 +47,7 @@ class Screen:
         if "\0" in value:
             raise InvalidInput(f"The {name} contains a NUL character. Send plain UTF-8 text.")
         # One spelling of line ends and accents, so that grep finds what was typed.
-        value = unicodedata.normalize("NFC", value.replace("\r\n", "\n"))
+        value = unicodedata.normalize("NFC", _LINE_END.sub("\n", value))
         value, found = credentials.screen(value)
         self._found += found
         return value

@@ -131,6 +131,36 @@ class Recall:
 
 
 @dataclass(frozen=True)
+class Skipped:
+    path: Path
+    reason: str
+    is_fault: bool = True  # False for Markdown that simply is not a note
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    """What an import did, or in a dry run would do."""
+
+    added: int
+    updated: int
+    unchanged: int
+    moved: int  # of the unchanged, those whose file has a new path
+    project_instructions: int  # of those written, the instructions that stayed with their project
+    skipped: tuple[Skipped, ...]
+    vanished: tuple[Path, ...]  # files that are gone; their memories are kept
+    redacted: tuple[Path, ...]  # files whose memories lost a credential
+    cancelled: bool
+
+
+@dataclass(frozen=True)
+class Exported:
+    written: int
+    unchanged: int
+    removed: int  # untouched notes of memories that are no longer active
+    edited: tuple[Path, ...]  # notes that the user has changed, and that were left alone
+
+
+@dataclass(frozen=True)
 class Page:
     """Part of a listing, newest first. The counts are of the whole listing."""
 

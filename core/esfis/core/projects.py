@@ -45,7 +45,7 @@ def main_folder(folder: Path) -> Path | None:
     for candidate in (folder, *folder.parents):
         if candidate in outside:
             break
-        if os.path.exists(candidate / ".git"):  # noqa: PTH110  (Path.exists raises on odd paths)
+        if os.path.exists(candidate / ".git"):
             return _worktree_origin(candidate) or candidate
     return None if folder in outside else folder
 
@@ -56,7 +56,7 @@ def encode(folder: str) -> str:
 
 
 def _real(folder: Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(folder)))  # noqa: PTH111  (never raises)
+    return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
 def _worktree_origin(folder: Path) -> Path | None:
@@ -73,14 +73,14 @@ def _is_path(argument: str) -> bool:
     """A bare word is always a name, and org/repo is one unless there is such a folder."""
     if PurePath(argument).is_absolute() or re.match(r"~|\.\.?([/\\]|$)", argument):
         return True
-    return bool(re.search(r"[/\\]", argument)) and os.path.isdir(argument)  # noqa: PTH112
+    return bool(re.search(r"[/\\]", argument)) and os.path.isdir(argument)
 
 
 def _is_folder(key: str) -> bool:
     return not key.startswith((NAMED, ENCODED))
 
 
-def _folder_key(folder: Path) -> str:
+def folder_key(folder: Path) -> str:
     return os.fsencode(folder).decode(errors="replace")  # a name need not be UTF-8; the log must
 
 
@@ -90,11 +90,11 @@ class Projects:
     def __init__(self, stored: Mapping[str, str], aliases: Mapping[str, str], here: Path | None):
         self._names = dict(stored)
         self._aliases = {
-            _folder_key(_real(Path(new))): _folder_key(_real(Path(old)))
+            folder_key(_real(Path(new))): folder_key(_real(Path(old)))
             for new, old in aliases.items()
         }
         self._names |= {old: PurePath(new).name for new, old in self._aliases.items()}
-        self._here = self._admit(_folder_key(here)) if here else None
+        self._here = self._admit(folder_key(here)) if here else None
         self._group()
 
     @property
@@ -127,15 +127,19 @@ class Projects:
             return self._project(key)
         if _is_path(argument):
             folder = main_folder(Path(argument))
-            return self.add(_folder_key(folder)) if folder else None
+            return self.add(folder_key(folder)) if folder else None
         if len(argument) > MAX_NAME_CHARS or not argument.isprintable():
             raise InvalidInput(f"A project's name is one line of at most {MAX_NAME_CHARS} letters.")
-        return self.add(NAMED + wanted, argument)
+        return self.named(argument)
+
+    def named(self, name: str) -> Project:
+        return self.add(NAMED + fold(name), name)
 
     def add(self, key: str, name: str | None = None) -> Project:
         """The project for a key that the store may not have met."""
-        key = self._admit(key, name)
-        self._group()
+        if key not in self._identity:
+            self._admit(key, name)
+            self._group()
         return self._project(self._identity[key])
 
     def _admit(self, key: str, name: str | None = None) -> str:

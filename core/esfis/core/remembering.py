@@ -11,7 +11,7 @@ from esfis.core.projects import Projects
 from esfis.core.search import backfill, similar, vectors
 from esfis.core.storage.journal import Entry
 from esfis.core.storage.ledger import Writer
-from esfis.core.storage.records import Records
+from esfis.core.storage.records import Records, View
 
 
 def remember(context: Context, draft: Draft, supersedes: int | None) -> Saved:
@@ -117,7 +117,10 @@ def _supersede(
     for successor in records.several([old.superseded_by or 0]):
         if successor.active and _is_exactly(records.projects, successor, content):
             return Saved("saved", successor, replaced=(old.id,))
-        if successor in records.saying_the_same(draft.text) and successor.supersedes != old.id:
+        if (
+            successor in records.saying_the_same(draft.text, View())
+            and successor.supersedes != old.id
+        ):
             return Saved("known", successor, replaced=(old.id,))
     raise records.conflict(old)
 
@@ -130,7 +133,7 @@ def _save(
     place = projects.of(content.project)
     twins = [
         memory
-        for memory in records.saying_the_same(draft.text)
+        for memory in records.saying_the_same(draft.text, View())
         if memory != old and (place is None or projects.of(memory.project_id) in (None, place))
     ]
     replaced = [old] if old else []

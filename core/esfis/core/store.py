@@ -4,6 +4,7 @@
 # shaking hands with an assistant should not wait for that.
 
 import os
+import threading
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,8 @@ from esfis.core.errors import InvalidInput, ModelUnavailable
 from esfis.core.home import Home
 from esfis.core.memory import (
     Deleted,
+    Exported,
+    Imported,
     Instructions,
     Match,
     Memory,
@@ -216,6 +219,47 @@ class Store:
         With `scrub`, their earlier versions go too, and the log and the backups lose the text.
         """
         return forgetting.delete(self._context, ids, scrub=scrub)
+
+    def import_notes(
+        self,
+        *paths: str | os.PathLike[str],
+        everywhere: bool = False,
+        dry_run: bool = False,
+        progress: Progress = lambda *_: None,
+        cancel: threading.Event | None = None,
+    ) -> Imported:
+        """Import these files and folders, or with none Claude Code's notes.
+
+        Setting `cancel` stops it after the batch in hand. What was done is kept.
+        """
+        from esfis.core.notes import importing
+
+        return importing.import_paths(
+            self._context,
+            paths,
+            everywhere=everywhere,
+            dry_run=dry_run,
+            progress=progress,
+            cancel=cancel or threading.Event(),
+        )
+
+    def refresh_imports(self) -> Imported | None:
+        """Import again what was imported before. None if no file changed, or the setting is off."""
+        if not self._context.home.imports.exists():
+            return None
+        from esfis.core.notes import importing
+
+        return importing.refresh(self._context)
+
+    def export(
+        self, folder: str | os.PathLike[str], *, progress: Progress = lambda *_: None
+    ) -> Exported:
+        """Give `folder` one Markdown note for each active memory."""
+        from esfis.core.notes import exporting
+
+        if not os.fspath(folder):
+            raise InvalidInput("The folder to export to is empty.")
+        return exporting.export(self._context, Path(folder).expanduser().absolute(), progress)
 
 
 def _view(as_of: When | None, include_inactive: bool) -> View:

@@ -12,8 +12,8 @@ When = str | date | datetime
 _DURATION = re.compile(r"\+?(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|y|years?)", re.IGNORECASE)
 _UNIT_S = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
 _LONGEST_S = 900 * _UNIT_S["y"]
-# Windows cannot give the local time outside these years.
-_YEARS = range(1971, 3000)
+# From 1971 to 2999: Windows cannot give the local time much outside that.
+KNOWN = range(31_622_400, 32_503_600_000)
 
 
 def now() -> int:
@@ -31,8 +31,8 @@ def to_iso(moment: int) -> str:
 def from_iso(text: str) -> int:
     """A time with no zone is local, and a bare date is the start of its day. Raises ValueError."""
     moment = datetime.fromisoformat(text)
-    if moment.year not in _YEARS:
-        raise ValueError(f"the year must be from {_YEARS[0]} to {_YEARS[-1]}")
+    if not 1970 < moment.year < 3000 or int(moment.timestamp()) not in KNOWN:
+        raise ValueError("the year must be from 1971 to 2999")
     return int(moment.timestamp())
 
 

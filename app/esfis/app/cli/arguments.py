@@ -13,6 +13,7 @@ examples:
   esfis --recall "a quin port escolta staging?"
   esfis --list --project current --as-of 2026-09-01
   esfis --forget 3 4
+  esfis --import --dry-run
 
 Memories are kept in ESFIS_HOME (default: ~/.esfis).
 """
@@ -27,6 +28,8 @@ _OPTIONS = {
     "restore": (),
     "delete": ("scrub",),
     "review": ("kind", "project"),
+    "import": ("dry_run", "global"),
+    "export": (),
     "mcp": (),
     "version": (),
 }
@@ -69,6 +72,8 @@ def _parser() -> argparse.ArgumentParser:
     command("--restore", metavar="ID", type=_id, nargs="+", help="bring memories back")
     command("--delete", metavar="ID", type=_id, nargs="+", help="remove memories for good")
     command("--review", action="store_const", const=True, help="find look-alikes and conflicts")
+    command("--import", metavar="PATH", nargs="*", help="import notes (default: Claude Code's)")
+    command("--export", metavar="FOLDER", help="write a Markdown note for each memory")
     command("--mcp", action="store_const", const=True, help="serve an assistant over MCP on stdio")
     command("--version", action="store_const", const=True, help="print the version")
 
@@ -89,6 +94,8 @@ def _parser() -> argparse.ArgumentParser:
     option("--as-of", metavar="DATE", type=_date, help="answer with what was believed then")
     switch("--explain", "show why each memory came back, or why none did")
     switch("--scrub", "also blank the text and its earlier versions in the log and backups")
+    switch("--dry-run", "count what an import would do, and change nothing")
+    switch("--global", "let imported notes apply everywhere, not only in their project")
     switch("--json", "print JSON")
     return parser
 

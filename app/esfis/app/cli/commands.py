@@ -6,15 +6,14 @@ from argparse import Namespace
 from collections.abc import Callable, Mapping
 
 from esfis.app import __version__
-from esfis.app.cli import output
+from esfis.app.cli import output, transfer
 from esfis.app.cli.output import Output
+from esfis.app.cli.preparing import prepare
 from esfis.core import (
     EsfisError,
     Explanation,
-    ModelUnavailable,
     Saved,
     Store,
-    StoreError,
     inputs,
     lines,
 )
@@ -57,13 +56,13 @@ def _add(store: Store, options: Namespace, out: Output) -> object:
     if saved.similar:
         out.heading("Similar memories (to replace one, add again with --supersedes ID):")
         out.memories(saved.similar)
-    _prepare(store)  # last, so that interrupting a download loses nothing
+    prepare(store)  # last, so that interrupting a download loses nothing
     return _saved_json(saved)
 
 
 def _recall(store: Store, options: Namespace, out: Output) -> object:
     question = inputs.question(options.recall)  # a refusal should not wait for a download
-    _prepare(store)
+    prepare(store)
     found = store.recall(
         question,
         limit=options.limit or 5,
@@ -155,7 +154,7 @@ def _delete(store: Store, options: Namespace, out: Output) -> object:
 
 
 def _review(store: Store, options: Namespace, out: Output) -> object:
-    _prepare(store)
+    prepare(store)
     groups = store.review(kind=options.kind, project=options.project)
     for number, (first, *others) in enumerate(groups, 1):
         out.heading(f"Group {number}:")
@@ -165,14 +164,6 @@ def _review(store: Store, options: Namespace, out: Output) -> object:
     else:
         out.say("No memories look redundant or contradictory.")
     return [[match.to_json() for match in group] for group in groups]
-
-
-def _prepare(store: Store) -> None:
-    try:
-        with output.progress() as report:
-            store.prepare(report)
-    except (ModelUnavailable, StoreError) as error:
-        output.warn(str(error))
 
 
 def _read_stdin() -> str:
@@ -218,4 +209,6 @@ _COMMANDS: dict[str, Command] = {
     "restore": _restore,
     "delete": _delete,
     "review": _review,
+    "import": transfer.import_notes,
+    "export": transfer.export,
 }

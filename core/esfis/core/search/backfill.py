@@ -24,7 +24,7 @@ def fill_all(context: Context, embedder: Embedder, progress: Progress) -> None:
     missing = _missing(context, embedder)
     for start in range(0, len(missing), BATCH):
         progress("Indexing memories", start, len(missing))
-        _fill(context, embedder, missing[start : start + BATCH])
+        fill(context, embedder, missing[start : start + BATCH])
     if missing:
         progress("Indexing memories", len(missing), len(missing))
 
@@ -34,7 +34,7 @@ def ready_embedder(context: Context) -> Embedder | None:
     embedder = context.model.embedder()
     if embedder and (missing := _missing(context, embedder)):
         with suppress(StoreError):  # a full disk must not stop a search
-            _fill(context, embedder, missing[:ON_THE_WAY])
+            fill(context, embedder, missing[:ON_THE_WAY])
     return embedder
 
 
@@ -46,7 +46,7 @@ def _missing(context: Context, embedder: Embedder) -> list[int]:
     return ids
 
 
-def _fill(context: Context, embedder: Embedder, ids: Sequence[int]) -> None:
+def fill(context: Context, embedder: Embedder, ids: Sequence[int]) -> None:
     with context.reading() as records:
         gists = {memory.id: gist(memory.text, memory.summary) for memory in records.several(ids)}
     embeddings = embedder.embed(list(gists.values()))  # with no lock held

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from esfis.core.search import vectors
-from esfis.core.storage.records import View
+from esfis.core.storage.records import View, last_change
 from esfis.core.storage.schema import changes, memories
 
 Mask = NDArray[np.bool_]
@@ -42,7 +42,6 @@ _CHANGED_IDS = select(changes.c.id).where(changes.c.seq > bindparam("seq"))
 _CHANGED = select(memories.c.kind, memories.c.project, *_NUMBERS.values()).where(
     memories.c.id.in_(_CHANGED_IDS)
 )
-_LAST_CHANGE = select(func.coalesce(func.max(changes.c.seq), 0))
 
 
 def numbers(joined: str | None) -> NDArray[np.int64]:
@@ -81,11 +80,11 @@ class Index:
 
     def refresh(self, db: Connection, tag: str | None) -> None:
         """Read what has changed. Call it inside the transaction that will search."""
-        last_change = db.execute(_LAST_CHANGE).scalar_one()
+        change = last_change(db)
         is_stale = db is not self._db
-        if is_stale or (last_change != self._change and not self._follow(db)):
+        if is_stale or (change != self._change and not self._follow(db)):
             self._load(db)
-        self._db, self._change = db, last_change
+        self._db, self._change = db, change
         if tag != self.tag:
             self.tag, self._vector_seq, self._values = tag, 0, np.zeros((0, 0), np.int8)
             self["scale"][:] = 0

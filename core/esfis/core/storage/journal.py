@@ -42,6 +42,10 @@ class Entry:
     supersedes_uid: str | None = None
     restores: int | None = None
     restores_uid: str | None = None
+    # add, from an import
+    origin: str | None = None
+    digest: str | None = None
+    moved_from: str | None = None
     # supersede and forget
     by: int | None = None
     by_uid: str | None = None

@@ -23,6 +23,8 @@ from esfis.core.storage import database, journal, replay
 from esfis.core.storage.journal import Entry
 from esfis.core.storage.schema import changes, log_position
 
+_LAST_ID = select(func.max(changes.c.id))
+
 logger = logging.getLogger(__name__)
 
 
@@ -36,8 +38,9 @@ class Writer:
 
     def add(self, content: Entry) -> int:
         """Add a memory with this content, under an id that has never been used."""
-        new_id = (self.db.scalar(select(func.max(changes.c.id))) or 0) + 1
-        self._record(replace(content, at=self.now, id=new_id, uid=str(uuid.uuid4())))
+        new_id = (self.db.scalar(_LAST_ID) or 0) + 1
+        uid = content.uid or str(uuid.uuid4())
+        self._record(replace(content, at=self.now, id=new_id, uid=uid))
         return new_id
 
     def supersede(self, old: Memory, new: Memory, reason: str | None) -> None:

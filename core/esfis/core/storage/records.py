@@ -7,18 +7,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select, text
 
 from esfis.core import duplicates, times
 from esfis.core.errors import Conflict, MemoryNotFound
 from esfis.core.inputs import MAX_INTEGER
 from esfis.core.memory import Memory, Page
 from esfis.core.projects import Projects
-from esfis.core.storage.schema import changes, memories, projects, vectors
+from esfis.core.storage.schema import changes, memories, notes, projects, vectors
 
 _IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
 _BY_IDS = select(memories).where(memories.c.id.in_(_IDS))
 _NEWEST_FIRST = (memories.c.created_at.desc(), memories.c.id.desc())
+_LAST_CHANGE = select(func.coalesce(func.max(changes.c.seq), 0))
+# The condition is spelled out, or SQLite could not use the partial index.
+_ID_OF = select(changes.c.id).where(changes.c.uid == bindparam("uid"), text("op = 'add'"))
 _PROJECTS = select(projects)
 
 
@@ -43,6 +46,10 @@ class View:
     def earliest_expiry(self) -> int:
         """As of a date, what expires on that date still counts."""
         return times.now() + 1 if self.as_of is None else self.as_of
+
+
+def last_change(db: Connection) -> int:
+    return int(db.execute(_LAST_CHANGE).scalar_one())
 
 
 def stored_projects(db: Connection) -> dict[str, str]:
@@ -77,11 +84,20 @@ class Records:
             select(func.count()).select_from(memories)
         )
 
-    def saying_the_same(self, text: str) -> list[Memory]:
-        """The memories in force that `text` restates, in any project."""
-        alike = self._select(
-            memories.c.signature == duplicates.signature(text), *View().conditions()
-        )
+    def id_of(self, uid: str) -> int | None:
+        """The id that this store gave a memory, even one since deleted."""
+        found: int | None = self.db.scalar(_ID_OF, {"uid": uid})
+        return found
+
+    def imported_notes(self) -> list[tuple[str, str, int, str | None]]:
+        """Each note's origin and digest, and the id and the project of the memory that it gave."""
+        joined = notes.outerjoin(memories, memories.c.id == notes.c.id)
+        query = select(notes.c.origin, notes.c.digest, notes.c.id, memories.c.project)
+        return [(*row,) for row in self.db.execute(query.select_from(joined))]
+
+    def saying_the_same(self, text: str, view: View) -> list[Memory]:
+        """The memories that `text` restates, in any project."""
+        alike = self._select(memories.c.signature == duplicates.signature(text), *view.conditions())
         return [memory for memory in alike if duplicates.says_the_same(memory.text, text)]
 
     def instructions(self, view: View) -> list[Memory]:

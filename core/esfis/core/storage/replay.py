@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from esfis.core import duplicates
 from esfis.core.storage.journal import Entry
-from esfis.core.storage.schema import changes, memories, projects, words
+from esfis.core.storage.schema import changes, memories, notes, projects, words
 from esfis.core.words import index_terms
 
 # Fields that an `add` line and a row hold under the same name.
@@ -28,6 +28,7 @@ _CONTENT = (
 )
 
 _SEEN = select(changes.c.op).where(changes.c.id == bindparam("id"))
+_SET_NOTE = insert(notes).prefix_with("OR REPLACE")
 _ADD_PROJECT = insert(projects).prefix_with("OR IGNORE")
 
 
@@ -56,12 +57,16 @@ def entries(db: Connection) -> Iterator[Entry]:
     """A log that gives this database. Deleted memories keep their lines, with no text."""
     uids = {row.id: row.uid for row in db.execute(select(changes).where(changes.c.op == "add"))}
     names = {row.key: row.name for row in db.execute(select(projects))}
+    imported = {
+        row.id: {"origin": row.origin, "digest": row.digest} for row in db.execute(select(notes))
+    }
     for change in db.execute(select(changes).order_by(changes.c.seq)):
         found = db.execute(select(memories).where(memories.c.id == change.id)).mappings().first()
         row: Mapping[Any, Any] = found or {"text": "", "restores": change.other}
         fields: dict[str, Any] = {}
         if change.op == "add":
             fields = {key: row.get(key) for key in (*_CONTENT, "kind", "source", "created_at")}
+            fields |= imported.get(change.id, {})
             fields["project_name"] = names.get(fields["project"])
             fields["supersedes_uid"] = uids.get(fields["supersedes"])
             fields["restores_uid"] = uids.get(fields["restores"])
@@ -93,6 +98,10 @@ def _add(db: Connection, entry: Entry) -> None:
         db.execute(
             _ADD_PROJECT, {"key": entry.project, "name": entry.project_name or entry.project}
         )
+    if entry.moved_from:
+        db.execute(delete(notes).where(notes.c.origin == entry.moved_from))
+    if entry.origin and entry.digest:  # outlives the memory, so that a deleted note stays deleted
+        db.execute(_SET_NOTE, {"origin": entry.origin, "digest": entry.digest, "id": entry.id})
     _record(db, entry, uid, entry.restores)
     if entry.supersedes:
         # A crash can cut off the supersede line that follows, and both must not stay active.

@@ -16,6 +16,7 @@ changes = table(
     *(column(name, Integer) for name in ("seq", "at", "id", "other")),
     *(column(name, Text) for name in ("op", "uid")),
 )
+notes = table("notes", column("origin", Text), column("digest", Text), column("id", Integer))
 projects = table("projects", column("key", Text), column("name", Text))
 words = table("words", column("rowid", Integer), column("terms", Text))
 vectors = table(

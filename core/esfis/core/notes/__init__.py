@@ -1,0 +1,1 @@
+"""Memories as files: importing the notes that assistants keep, and exporting ours."""

@@ -1,0 +1,129 @@
+"""Finds the files of an import."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from esfis.core.memory import Skipped
+from esfis.core.notes import claude_code, graph_file
+from esfis.core.notes.note import EVERYWHERE, Place, digest
+
+IGNORED_FOLDERS = (".git", "node_modules")
+INDEX_NAME = "MEMORY"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the user asked to import: a file, a folder, or Claude Code's configuration folder."""
+
+    path: Path
+    is_claude_code: bool = False
+    everywhere: bool = False
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path  # resolved, so that a file reached by two ways is one
+    place: Place
+    everywhere: bool
+    is_markdown: bool
+
+
+@dataclass
+class Found:
+    files: list[File] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    roots: list[Path] = field(default_factory=list)  # resolved
+    fingerprints: dict[Source, str] = field(default_factory=dict)  # changes when any file does
+
+
+def find(sources: Iterable[Source], here: Path | None) -> Found:
+    found = Found()
+    visited: set[Path] = set()
+    for source in sources:
+        places = claude_code.Places(
+            source.path if source.is_claude_code else claude_code.config_folder()
+        )
+        walk = _Walk(source, places, found, visited)
+        if source.is_claude_code:
+            found.roots.append(_resolved(source.path / "projects"))
+            for folder, place in places.memory_folders(here):
+                walk.start(folder, place)
+        else:
+            walk.start(source.path, None)
+        found.fingerprints[source] = digest(*walk.stamps)
+    return found
+
+
+def _resolved(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop before Python 3.13
+
+
+class _Walk:
+    def __init__(
+        self, source: Source, places: claude_code.Places, found: Found, visited: set[Path]
+    ) -> None:
+        self._source, self._places, self._found, self._visited = source, places, found, visited
+        self.stamps: list[str] = []
+
+    def start(self, root: Path, place: Place | None) -> None:
+        """With no `place`, each note's project follows from where it lies."""
+        self._found.roots.append(_resolved(root))
+        pending = [(root, _resolved(root))]
+        while pending:
+            path, real = pending.pop()
+            try:
+                status = path.stat()
+                if stat.S_ISDIR(status.st_mode):
+                    pending += reversed(self._children(path, real))
+                else:
+                    self._file(path, real, status, place, is_named=path == root)
+            except OSError as error:
+                is_stray_link = error.errno == errno.ENOENT and path.suffix.lower() != ".md"
+                if path == root or not is_stray_link:
+                    self._skip(path, f"It cannot be read: {error.strerror}.")
+
+    def _children(self, folder: Path, real: Path) -> list[tuple[Path, Path]]:
+        if real in self._visited:
+            if folder.is_symlink() and _resolved(folder.parent).is_relative_to(real):
+                self._skip(folder, "It is a symlink loop, and was not followed.")
+            return []
+        self._visited.add(real)
+        with os.scandir(folder) as entries:
+            return [
+                (folder / e.name, _resolved(folder / e.name) if e.is_symlink() else real / e.name)
+                for e in sorted(entries, key=lambda entry: entry.name)
+                if e.name not in IGNORED_FOLDERS
+            ]
+
+    def _file(
+        self, path: Path, real: Path, status: os.stat_result, place: Place | None, *, is_named: bool
+    ) -> None:
+        suffix = path.suffix.lower()
+        is_markdown = suffix == ".md"
+        if is_markdown and path.stem == INDEX_NAME:
+            if is_named:
+                self._skip(path, "It is an index, not a note.")
+            return
+        if not is_markdown:
+            may_be_graph = is_named or suffix in (".json", ".jsonl")
+            if not (may_be_graph and stat.S_ISREG(status.st_mode) and graph_file.is_graph(path)):
+                if is_named or path.name in graph_file.USUAL_NAMES:
+                    self._skip(path, "It is neither a .md note nor an MCP memory server's graph.")
+                return
+        self.stamps.append(f"{real} {status.st_size} {status.st_mtime_ns}")
+        if real in self._visited:
+            return
+        self._visited.add(real)
+        if os.fsencode(real).decode(errors="replace") != str(real):
+            self._skip(path, "Its path is not UTF-8. Rename it.")
+            return
+        everywhere = self._source.everywhere
+        place = EVERYWHERE if everywhere else place or self._places.of_file(path)
+        self._found.files.append(File(real, place, everywhere, is_markdown))
+
+    def _skip(self, path: Path, reason: str) -> None:
+        self._found.skipped.append(Skipped(path, reason))

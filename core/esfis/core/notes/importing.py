@@ -1,0 +1,207 @@
+"""Imports files a batch at a time, so that others can write meanwhile and a stop loses nothing."""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from esfis.core import projects
+from esfis.core.context import Context
+from esfis.core.errors import InvalidInput
+from esfis.core.memory import Imported, Progress, Skipped
+from esfis.core.notes import claude_code, finding, graph_file, markdown, sources
+from esfis.core.notes.deciding import Decision, History, Seen
+from esfis.core.notes.finding import File, Found, Source
+from esfis.core.notes.note import Note
+from esfis.core.storage.database import explained
+from esfis.core.storage.journal import Entry
+from esfis.core.storage.ledger import Writer
+from esfis.core.storage.records import Records, last_change
+
+BATCH = 200
+# SQLite has a waiting writer look at the lock this often.
+TURN_FOR_OTHERS_S = 0.1
+
+
+def import_paths(
+    context: Context,
+    paths: Sequence[str | os.PathLike[str]],
+    *,
+    everywhere: bool,
+    dry_run: bool,
+    progress: Progress,
+    cancel: threading.Event,
+) -> Imported:
+    wanted = [Source(_existing(path), everywhere=everywhere) for path in paths]
+    wanted = wanted or [Source(claude_code.config_folder(), True, everywhere)]
+    found = finding.find(wanted, projects.current_folder(context.client_root))
+    return _Import(context, dry_run, progress, cancel).run(found)
+
+
+def refresh(context: Context) -> Imported | None:
+    """Import again what was imported before, if any of its files has changed."""
+    with explained(context.home):
+        known = sources.load(context.home) if context.config.refresh_imports else {}
+    found = finding.find((source for source in known if os.path.exists(source.path)), None)
+    if found.fingerprints.items() <= known.items():
+        return None
+    return _Import(context, False, lambda *_: None, threading.Event()).run(found)
+
+
+def _existing(given: str | os.PathLike[str]) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(given)))
+    if not given or not os.path.lexists(path):
+        raise InvalidInput(f"{given or 'An empty path'} does not exist. Nothing was imported.")
+    return path
+
+
+class _Import:
+    def __init__(
+        self, context: Context, dry_run: bool, progress: Progress, cancel: threading.Event
+    ) -> None:
+        self._context, self._dry_run = context, dry_run
+        self._progress, self._cancel = progress, cancel
+        self._counts: Counter[str] = Counter()
+        self._skipped: list[Skipped] = []
+        self._redacted: dict[Path, None] = {}
+        self._moved_from: set[str] = set()
+        with context.reading() as records:
+            self._history, self._last_change = History(records), last_change(records.db)
+
+    def run(self, found: Found) -> Imported:
+        self._skipped += found.skipped
+        # Known files first: whether a new one is a copy depends on what they now say.
+        files = sorted(found.files, key=lambda file: str(file.path) not in self._history)
+        notes = self._read(files)
+        while not self._cancel.is_set() and (batch := list(islice(notes, BATCH))):
+            pending = [pair for pair in batch if not self._history.is_current(*pair)]
+            self._counts["unchanged"] += len(batch) - len(pending)
+            if pending:
+                self._settle(pending)
+        is_complete = not self._cancel.is_set()
+        if is_complete and not self._dry_run:
+            with explained(self._context.home):
+                sources.record(self._context.home, found.fingerprints)
+        return Imported(
+            added=self._counts["added"],
+            updated=self._counts["updated"],
+            unchanged=self._counts["unchanged"] + self._counts["moved"],
+            moved=self._counts["moved"],
+            project_instructions=self._counts["project instructions"],
+            skipped=tuple(self._skipped),
+            vanished=self._vanished(found.roots) if is_complete else (),
+            redacted=tuple(self._redacted),
+            cancelled=not is_complete,
+        )
+
+    def _read(self, files: Sequence[File]) -> Iterator[tuple[Note, File]]:
+        for done, file in enumerate(files):
+            self._progress("Importing", done, len(files))
+            try:
+                found = (
+                    [markdown.read(file.path)] if file.is_markdown else graph_file.read(file.path)
+                )
+                for item in found:
+                    if isinstance(item, Note):
+                        yield item, file
+                    else:
+                        self._skipped.append(Skipped(file.path, str(item)))
+            except InvalidInput as error:
+                is_fault = not isinstance(error, markdown.NotANote)
+                self._skipped.append(Skipped(file.path, str(error), is_fault))
+            except OSError as error:
+                self._skipped.append(Skipped(file.path, f"It cannot be read: {error.strerror}."))
+        if files:
+            self._progress("Importing", len(files), len(files))
+
+    def _settle(self, pending: Sequence[tuple[Note, File]]) -> None:
+        if self._dry_run:
+            with self._context.reading() as records:
+                for note, file in pending:
+                    self._tally(note, self._history.decide(records, note, file), 0)
+            return
+        added = []
+        with self._context.writing() as (records, writer):
+            if last_change(records.db) != self._last_change:  # another import may be running
+                self._history = History(records)
+            for note, file in pending:
+                decision = self._history.decide(records, note, file)
+                added.append(_write(records, writer, note, decision) if decision.writes else 0)
+                self._tally(note, decision, added[-1])
+            self._last_change = last_change(records.db)
+        if any(added):
+            self._embed([memory_id for memory_id in added if memory_id])
+
+    def _tally(self, note: Note, decision: Decision, memory_id: int) -> None:
+        self._counts[decision.outcome] += 1
+        if decision.outcome == "conflict" and decision.replaces:
+            reason = (
+                f"Conflict: the file has changed, but its memory was corrected as "
+                f"#{decision.replaces.id}, which was kept. To take the file's version, forget "
+                "that and import again."
+            )
+            self._skipped.append(Skipped(Path(note.path), reason))
+        if not decision.writes:
+            return
+        key = decision.project.key if decision.project else None
+        self._history.add(Seen(note.origin, note.digest, memory_id, key), decision.moved_from)
+        self._counts["project instructions"] += bool(key) and note.kind == "instruction"
+        if decision.moved_from:
+            self._moved_from.add(decision.moved_from)
+        if note.redacted:
+            self._redacted[Path(note.path)] = None
+
+    def _embed(self, ids: Sequence[int]) -> None:
+        from esfis.core.search import backfill  # a refresh that finds nothing needs no NumPy
+
+        if embedder := self._context.model.embedder():
+            backfill.fill(self._context, embedder, ids)
+        elif len(ids) == BATCH:
+            time.sleep(TURN_FOR_OTHERS_S)
+
+    def _vanished(self, roots: Sequence[Path]) -> tuple[Path, ...]:
+        prefixes = tuple(os.path.join(root, "") for root in roots)  # noqa: PTH118
+        with self._context.reading() as records:
+            return tuple(
+                Path(origin)
+                for origin, _, memory_id, _ in records.imported_notes()
+                if origin.startswith(prefixes)
+                and origin not in self._moved_from
+                and not os.path.lexists(origin)
+                and records.current_version(memory_id)
+            )
+
+
+def _write(records: Records, writer: Writer, note: Note, decision: Decision) -> int:
+    old, project, exported = decision.replaces, decision.project, note.exported
+    # What the user set on the old version outlives an edit of a file that cannot say it.
+    confidence = old.confidence if old else None
+    expires_at = int(old.expires_at.timestamp()) if old and old.expires_at else None
+    content = Entry(
+        op="add",
+        # An exported memory is the same memory in another store.
+        uid=exported.uid if exported and not exported.is_edited and not old else None,
+        text=note.text,
+        summary=note.summary,
+        kind=note.kind,
+        source=note.source,
+        path=note.path,
+        origin=note.origin,
+        digest=note.digest,
+        moved_from=decision.moved_from,
+        project=project.key if project else None,
+        project_name=project.name if project else None,
+        confidence=exported.confidence if exported else confidence,
+        expires_at=exported.expires_at if exported else expires_at,
+        created_at=note.created_at,
+        supersedes=old.id if old else None,
+        supersedes_uid=old.uid if old else None,
+    )
+    new_id = writer.add(content)
+    if old:
+        reason = "its file moved" if decision.moved_from else "its file was imported again"
+        writer.supersede(old, records.get(new_id), reason)
+    return new_id

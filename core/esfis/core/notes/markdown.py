@@ -1,0 +1,118 @@
+"""One memory as one Markdown note, in both directions. docs/import.md has the format."""
+
+import re
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from esfis.core import inputs, lines, times
+from esfis.core.errors import InvalidInput
+from esfis.core.memory import Kind, Memory
+from esfis.core.notes import frontmatter
+from esfis.core.notes.frontmatter import Fields
+from esfis.core.notes.note import MIB, ExportedAs, Note, Place, digest, read_text
+
+MAX_NOTE_BYTES = MIB
+
+_CHECKSUM = re.compile(r"^  checksum: (\w*)\n", re.MULTILINE)
+
+
+class NotANote(InvalidInput):
+    """Ordinary Markdown, which is no fault."""
+
+
+def read(path: Path) -> Note:
+    """Raises InvalidInput or OSError, with the cause. `path` is absolute and resolved."""
+    content, file_time = read_text(path, MAX_NOTE_BYTES)
+    # A file's own lines may end in a lone CR. In a file of LFs, a CR is part of the text.
+    content = content.replace("\r\n" if "\n" in content else "\r", "\n")
+    fields, body = frontmatter.split(content)
+    if fields is None:
+        raise NotANote("It has no frontmatter.")
+    screen = inputs.Screen()
+    if not (description := screen.label(fields.text("description"), "description")):
+        raise NotANote("Its frontmatter has no description.")
+    body = screen.passage(body, "body").strip()
+
+    levels = (fields, fields.nested("metadata"))
+    is_feedback = any(re.match(r"(?i)feedback\s*(#|$)", level.text("type")) for level in levels)
+    kind: Kind = "instruction" if is_feedback else "fact"
+    ours = fields.nested("esfis")
+    exported = _exported(ours, content, screen) if ours.text("uid") else None
+    if exported:
+        text = screen.text(body, "body")
+        summary = description if ours.text("summary") == "true" else None
+    elif is_feedback:
+        text, summary = description, None
+    else:
+        text, summary = body or description, description
+    if is_feedback:
+        inputs.check_instruction(text)
+
+    extras = (
+        [exported.uid, exported.place.key, exported.confidence, exported.expires_at]
+        if exported
+        else []
+    )
+    name = screen.label(fields.text("name"), "name") or screen.text(path.stem, "file's name")
+    return Note(
+        path=str(path),
+        origin=str(path),
+        digest=digest(kind, description, body, *extras),
+        kind=kind,
+        text=text,
+        summary=summary,
+        source=f"md:{name}",
+        created_at=_modified(levels) or file_time,
+        redacted=screen.redacted,
+        exported=exported,
+    )
+
+
+def render(memory: Memory, name: str, project_name: str | None) -> str:
+    """A note that Claude Code would read too, with what else esfis knows under `esfis`."""
+    is_instruction = memory.kind == "instruction"
+    description = memory.summary or (memory.text if is_instruction else lines.headline(memory))
+    ours = {
+        "uid": memory.uid,
+        "summary": bool(memory.summary),
+        "project": project_name,
+        "project_id": memory.project_id,
+        "confidence": memory.confidence,
+        "expires_at": memory.expires_at and memory.expires_at.isoformat(),
+    }
+    # JSON's strings are YAML's too.
+    head = [
+        "---",
+        f"name: {lines.json_text(name)}",
+        f"description: {lines.json_text(description)}",
+        f"type: {'feedback' if is_instruction else 'project' if memory.project else 'user'}",
+        f"modified: {memory.created_at.isoformat()}",
+        "esfis:",
+        *(f"  {key}: {lines.json_text(value)}" for key, value in ours.items() if value is not None),
+    ]
+    before, after = "\n".join(head) + "\n", f"---\n\n{memory.text}\n"
+    return f"{before}  checksum: {digest(before + after)}\n{after}"
+
+
+def _exported(ours: Fields, content: str, screen: inputs.Screen) -> ExportedAs:
+    try:
+        uid = str(uuid.UUID(ours.text("uid")))
+    except ValueError as error:
+        raise InvalidInput("Its esfis uid is not a UUID.") from error
+    key, name = (screen.label(ours.text(field), field) for field in ("project_id", "project"))
+    checksum = _CHECKSUM.search(content)
+    return ExportedAs(
+        uid=uid,
+        place=Place(key, name),
+        confidence=inputs.confidence(ours.text("confidence") or None),
+        expires_at=times.parse_expiry(ours.text("expires_at") or "never"),
+        is_edited=not checksum or checksum[1] != digest(_CHECKSUM.sub("", content, count=1)),
+    )
+
+
+def _modified(levels: tuple[Fields, ...]) -> int | None:
+    for level in levels:
+        with suppress(ValueError):
+            return times.from_iso(level.text("modified"))
+    return None

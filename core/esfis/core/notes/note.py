@@ -1,0 +1,68 @@
+"""Something read from a file that could become a memory."""
+
+import hashlib
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from esfis.core import times
+from esfis.core.errors import InvalidInput
+from esfis.core.memory import Kind
+
+MIB = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Place:
+    """A project, by its stored key and its name. EVERYWHERE has neither."""
+
+    key: str | None = None
+    name: str | None = None
+
+
+EVERYWHERE = Place()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportedAs:
+    """What a note that esfis wrote says besides its text."""
+
+    uid: str
+    place: Place
+    confidence: str | None
+    expires_at: int | None
+    is_edited: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    path: str
+    origin: str  # its identity: the path, where a file is one note
+    digest: str  # of what it says, so that a new timestamp is no change
+    kind: Kind
+    text: str
+    summary: str | None
+    source: str
+    created_at: int
+    redacted: tuple[str, ...]
+    exported: ExportedAs | None = None
+
+
+def digest(*parts: object) -> str:
+    """Blind to line ends and trailing spaces, which editors change by themselves."""
+    lines = (line.rstrip() for part in parts for line in [*str(part).split("\n"), "\0"])
+    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:32]
+
+
+def read_text(path: Path, limit: int) -> tuple[str, int]:
+    """A file's text and its time."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InvalidInput("It is not a regular file.")
+    if status.st_size > limit:
+        raise InvalidInput(f"It is over the limit of {limit // MIB} MiB.")
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"It is not UTF-8 (at byte {error.start}). Save it as UTF-8.") from error
+    return text, int(status.st_mtime) if int(status.st_mtime) in times.KNOWN else times.now()

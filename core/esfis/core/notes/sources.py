@@ -1,0 +1,43 @@
+"""imports.json: what has been imported, so that it can be refreshed."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from esfis.core import files
+from esfis.core.errors import InvalidInput
+from esfis.core.home import Home
+from esfis.core.notes.finding import Source
+
+
+def load(home: Home) -> dict[Source, str]:
+    """Each source, with the fingerprint that its files had when they were last imported whole."""
+    try:
+        return {
+            Source(Path(one["path"]), one["claude_code"], one["global"]): one["fingerprint"]
+            for one in json.loads(home.imports.read_bytes())["sources"]
+        }
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError) as error:
+        raise InvalidInput(
+            f"{home.imports} is damaged ({error}). Delete it, and import again."
+        ) from error
+
+
+def record(home: Home, fingerprints: Mapping[Source, str]) -> None:
+    """A source imported again replaces its entry, so the latest choice of --global holds."""
+    if fingerprints.items() <= load(home).items():
+        return
+    with files.lock(home.lock):
+        entries = {
+            (source.path, source.is_claude_code): {
+                "path": str(source.path),
+                "claude_code": source.is_claude_code,
+                "global": source.everywhere,
+                "fingerprint": fingerprint,
+            }
+            for source, fingerprint in (*load(home).items(), *fingerprints.items())
+        }
+        with files.replacing(home.imports) as file:
+            file.write(json.dumps({"v": 1, "sources": list(entries.values())}, indent=1).encode())
