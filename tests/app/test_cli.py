@@ -2,6 +2,8 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -190,3 +192,20 @@ sys.exit(main(["--import", "."]))
     assert "20 added, 0 updated, 10 unchanged" in esfis("--import", ".")
     with Store() as store:
         assert store.is_prepared()
+
+
+def test_a_hub_that_is_down_is_asked_once(no_model):
+    asked = []
+
+    class Down(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(503)
+
+    with HTTPServer(("127.0.0.1", 0), Down) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        online = {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        added = spawn("--add", "Plays the oboe", env=os.environ | online)
+        hub.shutdown()
+    assert (added.returncode, len(asked)) == (0, 1)
+    assert b"503" in added.stderr

@@ -15,8 +15,10 @@ KEY = "PRIVATE KEY-----"
         f"-----BEGIN {KEY}\n{BODY}\n{BODY}",
         f"postgres://ana:{BODY}@db.example.com/shop",
         f"redis://:p@ss{BODY}@localhost:6379",
+        f"postgres://ana:a/{BODY}@db/shop",
+        f"one\\nghp_{BODY}",
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_credentials_are_replaced_once(text):
     screened, found = screen(f"Use {text} for staging")
@@ -33,6 +35,8 @@ def test_credentials_are_replaced_once(text):
         "Tenant 0b9f3c52-6f7e-4c1d-9a55-2f1d6f3e8a10",
         "https://example.com:8080/users/@ana and git@example.com:shop.git",
         "postgres://ana:${DB_PASSWORD}@db or mysql://ana:<password>@db",
+        "docker://node:20@sha256:abcdef and http://localhost:3000,ana@example.com",
+        "http://localhost:PORT/users/@ana",
         "The branch is task-ant-colony-optimisation-for-routes",
     ],
 )

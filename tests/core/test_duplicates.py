@@ -5,6 +5,7 @@ import pytest
 from esfis.core.duplicates import says_the_same, signature
 from tests.support import DATA
 
+LONG = "committee reads the minutes of the last meeting, " * 9
 PAIRS = json.loads((DATA / "pairs.json").read_bytes())
 
 
@@ -23,6 +24,7 @@ PAIRS = json.loads((DATA / "pairs.json").read_bytes())
         ("Prefiere el té al café.", "La verdad es que prefiere el té al café."),
         ("The user is vegetarian.", "Well, the user is actually a vegetarian."),
         ("Her sister lives in Dublin.", "Her sister lives in Dublin, by the way."),
+        (f"Well, the {LONG} by the way", LONG.replace("the ", "")),
         ("He doesn't drink", "He does not drink"),
         ("Es desplega a producció", "Es desplega a produccio"),
     ],
@@ -54,6 +56,16 @@ def test_restatements(first, second):
         ("Not really tested", "Not tested"),
         ("Status: 👍", "Status: 👎"),
         ("the", "a"),
+        ("Negocio el contrato", "Negoció el contrato"),
+        ("Llegará tarde", "Llegara tarde"),
+        ("Se apellida Peña", "Se apellida Pena"),
+        ("Call getUserId", "Call getUserID"),
+        ("The link is 100 Mb", "The link is 100 MB"),
+        ("It is 6' wide", 'It is 6" wide'),
+        ("Split on ';' always", "Split on ',' always"),
+        ("It returns int[]", "It returns int"),
+        ("Run pip install .", "Run pip install"),
+        (f"{LONG} on Monday. {LONG}", f"{LONG} on Friday. {LONG}"),
     ],
 )
 def test_corrections(first, second):

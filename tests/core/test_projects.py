@@ -61,6 +61,8 @@ def test_a_project_known_by_name_joins_its_repository(store, repository, monkeyp
     instruct(store, "Use spaces", "other")
     monkeypatch.chdir(repository("src/botiga"))
     assert delivered(store) == ["Use tabs"]
+    store.remember("A namesake appears", project=str(repository("fork/botiga")))
+    assert delivered(store) == ["Use tabs"]
 
 
 def test_an_encoded_path_joins_the_folder_that_encodes_to_it(home):

@@ -195,3 +195,13 @@ def test_a_query_corrects_only_a_strong_and_single_match(personal, home):
     (home / ".esfis/config.json").write_text(json.dumps({"correct_threshold": 1}))
     assert isinstance(personal.correct("Anything", query="when the passport expires"), Undecided)
     assert personal.memories(include_inactive=True).total == total
+
+
+def test_a_query_about_something_else_does_not_correct_its_nearest_match(real_store):
+    real_store.remember("Her sister Marta lives in Vic")
+    real_store.remember("The staging database listens on port 5434")
+    for query in ("where her brother lives", "The production database listens on port 5432"):
+        assert isinstance(real_store.correct("Anything", query=query), Undecided)
+    assert real_store.correct(
+        "Marta lives in Olot", query="Where does her sister live?"
+    ).replaced == (1,)

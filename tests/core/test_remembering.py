@@ -87,6 +87,19 @@ def test_scope_decides_what_is_a_duplicate(store):
     assert store.remember("Use pnpm", project="three").memory == wider.memory
 
 
+def test_a_write_for_one_project_never_ends_a_global_memory(store):
+    store.remember("Allergic to penicillin")
+    assert store.remember("Allergic to penicillin", project="trip", expires_at="2d").replaced == ()
+    assert store.get(1).active
+
+
+@pytest.mark.parametrize("expiry", ["7d", "2020-01-01"])
+def test_an_expiry_sent_again_a_moment_later_is_not_new(store, set_clock, expiry):
+    for moment in ("2026-03-01T10:00:00", "2026-03-01T10:00:30"):
+        set_clock(moment)
+        assert store.remember("Office closed", expires_at=expiry).memory.id == 1
+
+
 def test_superseding_links_both_ways_with_the_reason(store):
     old = store.remember("Port 1", kind="instruction").memory
     new = store.remember("Port 2", supersedes=old.id, reason="moved").memory

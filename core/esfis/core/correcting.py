@@ -1,18 +1,24 @@
 """Works out which memory a correction is about, and what its whole new text is."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from esfis.core import inputs, remembering
 from esfis.core.context import Context
 from esfis.core.draft import Draft
 from esfis.core.errors import InvalidInput
-from esfis.core.memory import Memory, Saved, Undecided
+from esfis.core.memory import Match, Memory, Saved, Undecided
 from esfis.core.search import recall
 from esfis.core.storage.records import View
+from esfis.core.words import chance_of_differing, index_terms, stem, words
 
 CANDIDATES = 5
 # A match is unambiguous when the next one scores less than this share of it.
 RIVAL_SHARE = 0.4
+WORDS_HELD = 0.6
+
+_SPECIFIC = re.compile(r"(?<=\w )[A-ZÀ-Ý]\S*|(?<!\S)\S*\d\S*")
 
 
 def correct(context: Context, draft: Draft, target: int | str, old_text: str) -> Saved | Undecided:
@@ -20,9 +26,7 @@ def correct(context: Context, draft: Draft, target: int | str, old_text: str) ->
     if isinstance(target, str):
         with recall.searching(context, target, None, View()) as search:
             matches, _ = search.find(search.visible, CANDIDATES)
-        scores = [match.score for match in matches]
-        is_strong = scores and scores[0] >= context.config.correct_threshold
-        if not is_strong or any(score >= scores[0] * RIVAL_SHARE for score in scores[1:]):
+        if not _is_decisive(target, matches, context.config.correct_threshold):
             return Undecided(tuple(matches))
         target = matches[0].memory.id
 
@@ -33,6 +37,22 @@ def correct(context: Context, draft: Draft, target: int | str, old_text: str) ->
             if old_text and earlier.text.replace(old_text, draft.text, 1).strip() == old.text:
                 old = earlier if old.active else old
     return remembering.correct(context, _edited(old, old_text, draft) if old_text else draft, old)
+
+
+def _is_decisive(query: str, matches: Sequence[Match], threshold: float) -> bool:
+    if not matches or matches[0].score < threshold:
+        return False
+    best, *rivals = matches
+    if any(rival.score >= best.score * RIVAL_SHARE for rival in rivals):
+        return False
+    # The best match for her brother's town may be her sister's. It must have the query's names and
+    # numbers and, unless it is in another language, most of its words.
+    content = f"{best.memory.summary or ''}\n{best.memory.text}"
+    terms = set(index_terms(content)[0])
+    if any(stem(word) not in terms for word in words(" ".join(_SPECIFIC.findall(query)))):
+        return False
+    held = [stem(word) in terms for word in words(query)]
+    return sum(held) >= WORDS_HELD * len(held) or chance_of_differing(query, content) > 0.6
 
 
 def _edited(old: Memory, passage: str, draft: Draft) -> Draft:

@@ -1,6 +1,7 @@
 """Takes unmistakable credentials out of text. Hashes and UUIDs have no mark, and are left alone."""
 
 import re
+from functools import cache
 
 _TOKENS = {
     "Anthropic key": r"sk-ant-[\w-]{20,}",
@@ -29,18 +30,19 @@ _PRIVATE_KEY = (
     r"|(?:(?:\s|\\n)*[A-Za-z0-9+/=]{20,})+)"
 )
 # Placeholders ($PASSWORD, <password>, {{ secret }}, ****) and our own marker are not passwords.
+# Nor are the port in host:80/@ana and the tag in node:20@sha256:….
 _URL_PASSWORD = (
     r"(?P<kept>://[^\s:/@\[]{0,200}:)"
-    r"(?!(?:\$\{?[A-Z_]+\}?|<[^>]*>|\{[^@]*\}|\*+)@|\d+[?#])[^\s/]{1,500}(?=@[\w\[])"
+    r"(?!(?:\$\{?[A-Z_]+\}?|<[^>@]{0,80}>|\{[^@]{0,80}\}|\*+)@|\d+[/?#,;]|\$\{?\w+\}?/"
+    r"|[^@]{1,80}@sha256:)"
+    r"(?:[^\s/]{1,500}|[^\s@:]{1,80}(?<!/))(?=@[\w\[])"
 )
 
-_PATTERNS = {
-    "private key": _PRIVATE_KEY,
-    "password": _URL_PASSWORD,
-    **{kind: rf"(?<![A-Za-z0-9])(?:{token})" for kind, token in _TOKENS.items()},
-}
-# Nearly all text has none of these, which spares it every pattern above.
+_PATTERNS = {"private key": _PRIVATE_KEY, "password": _URL_PASSWORD, **_TOKENS}
+# Nearly all short text has none of these, which spares compiling the patterns above.
 _SUSPECT = re.compile(r"PRIVATE KEY|://|[\w-]{16}")
+# A token does not start inside a word, though it may follow the \n of pasted JSON.
+_INSIDE_A_WORD = re.compile(r"(?<!\\)[A-Za-z0-9]")
 
 
 def screen(text: str) -> tuple[str, list[str]]:
@@ -48,9 +50,21 @@ def screen(text: str) -> tuple[str, list[str]]:
     found: list[str] = []
     if not _SUSPECT.search(text):
         return text, found
-    for kind, pattern in _PATTERNS.items():
-        kept = r"\g<kept>" if pattern is _URL_PASSWORD else ""
-        text, count = re.subn(pattern, f"{kept}[redacted {kind}]", text, flags=re.ASCII)
-        if count:
+    for kind, pattern in _patterns():
+        parts, end, position = [], 0, 0
+        while match := pattern.search(text, position):
+            start, position = match.span()
+            # Checked here, since a look-behind in the pattern makes it ten times as slow.
+            if kind in _TOKENS and start and _INSIDE_A_WORD.match(text, start - 1):
+                continue
+            parts += [text[end:start], match.groupdict().get("kept", ""), f"[redacted {kind}]"]
+            end = position
+        if parts:
+            text = "".join(parts) + text[end:]
             found.append(kind)
     return text, found
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(kind, re.compile(pattern, re.ASCII)) for kind, pattern in _PATTERNS.items()]

@@ -44,19 +44,24 @@ _OPENING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ASIDE = re.compile(
-    r"""(?<![\w./-])(?<!not\ )(?<!n't\ )(?:
+    r"""(?:,?\ )?(?<![\w./-])(?<!not\ )(?<!n't\ )(?:
         actually|basically|really|honestly|obviously|indeed|by\ the\ way|in\ fact|of\ course
         | (?:real|b[aà]sica|b[aá]sica|[oòó]bvia)mente?|per\ cert|por\ cierto|en\ realita[td]
         | si\ us\ plau|sisplau|por\ favor|(?<=,\ )please|de\ (?:fet|hecho)(?=\s*,)
     )(?![\w/-]|\.\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_EDGE = "\"'“”‘«»„`()[]¡¿!,;:…"
+_EDGE = "\"'“”‘«»„`()¡¿!,;:…"
+# !=, the . of "git add .", a quoted ';', 6' and 6", and the comma of "No, es pot".
+_KEPT_WHOLE = re.compile(r"""!+[^!].*|\.\.?|(["'`])\W\1|[\d.]+["']|(?i:no),""")
 _ELISION = re.compile(r"^([ld]')(?=\w)", re.IGNORECASE)
 _CASE_MATTERS = re.compile(r"^-+[A-Za-z]|[A-Za-z][/_\\]|[/_\\][A-Za-z]")  # flags, paths, variables
 # Trabajo and trabajó, hable and hablé: here an accent is the tense. Catalan's -ció nouns aside.
-_TENSE_ACCENT = re.compile(r"(?<!caf)(?<!beb)(?<!tamb)(?<=\w\w)é$|(?<=\w\w)ó$")
-_CATALAN_NOUN = re.compile(r"(?<!^ini)(?<!nun)ció$|[sx]ió$|unió$|stió$")
+_TENSE_ACCENT = re.compile(r"(?<!caf)(?<!beb)(?<!tamb)(?<=\w\w)(?:é|ó|rá)$")
+_CATALAN_NOUN = re.compile(r"(?:[cpu]|\w{3}[ai])ció$|[sx]ió$|unió$|stió$")
+# Only this many words at each end go into a signature, so that a long text costs no more.
+_SIGNED_WORDS = 12
+_SIGNED_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,13 @@ class _Word:
 
 def signature(text: str) -> int:
     """Equal for any two texts that `says_the_same` accepts, so that an index can find them."""
-    content = " ".join(word.folded for word in _content(text)).encode()
+    first = last = _content(text[:_SIGNED_CHARS])
+    if len(text) > _SIGNED_CHARS:
+        last = _content(text[-_SIGNED_CHARS:])
+        if min(len(first), len(last)) < _SIGNED_WORDS * 2:  # the cut may have reached them
+            first = last = _content(text)
+    ends = first[:_SIGNED_WORDS] + last[-_SIGNED_WORDS:]
+    content = " ".join(word.folded for word in ends).encode()
     return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
 
 
@@ -77,7 +88,7 @@ def says_the_same(first: str, second: str) -> bool:
     if [word.folded for word in ones] != [word.folded for word in others]:
         return False
     pairs = list(zip(ones, others, strict=True))
-    return _articles_agree(pairs) and _tenses_agree(pairs)
+    return _articles_agree(pairs) and _accents_agree(pairs) and _cases_agree(pairs)
 
 
 def _content(text: str) -> list[_Word]:
@@ -102,14 +113,12 @@ def _content(text: str) -> list[_Word]:
 def _tokens(text: str) -> list[tuple[str, str]]:
     """Each word folded and as typed. Signs, symbols and what is inside a word are kept."""
     text = unicodedata.normalize("NFC", text).replace("’", "'").replace("´", "'")
-    text = _ASIDE.sub(" ", _OPENING.sub("", text))
+    text = _ASIDE.sub("", _OPENING.sub("", text))
     text = re.sub(r"(?<=[^\W\d]),(?=[^\W\d])", ", ", text)
     tokens: list[tuple[str, str]] = []
     for chunk in text.split():
         typed = chunk.lstrip(_EDGE).rstrip(_EDGE + ".")
-        if chunk.startswith("!") or chunk == "..":  # != and !important
-            typed = chunk if chunk.strip("!") else ""
-        if chunk.lower() == "no,":  # "No, es pot" is not "No es pot"
+        if _KEPT_WHOLE.fullmatch(chunk):
             typed = chunk
         for part in _ELISION.split(typed):
             if part and part not in ("-", "–", "—"):
@@ -141,20 +150,38 @@ def _articles_agree(pairs: list[tuple[_Word, _Word]]) -> bool:
     return len(gained) < 2
 
 
-def _tenses_agree(pairs: list[tuple[_Word, _Word]]) -> bool:
+def _cases_agree(pairs: list[tuple[_Word, _Word]]) -> bool:
+    """Case is the difference in getId and getID, and in 100 Mb and 100 MB."""
+    previous = ""
+    for one, other in pairs:
+        both = one.typed, other.typed
+        if one.typed != other.typed and one.typed.lower() == other.typed.lower():
+            if all(re.search("[a-z][A-Z]", word) for word in both):
+                return False
+            if previous.isdigit() and all(
+                re.fullmatch("[KMGT][bB](ps|/s)?", word) for word in both
+            ):
+                return False
+        previous = one.folded
+    return True
+
+
+def _accents_agree(pairs: list[tuple[_Word, _Word]]) -> bool:
     differing = [
         (position, one.typed, other.typed)
         for position, (one, other) in enumerate(pairs)
         if one.typed.isascii() != other.typed.isascii()
     ]
-    # One accent that is no tense, and is missing, shows that the writer leaves them out.
+    # One accent that does not matter, and is missing, shows that the writer leaves them out.
     return not differing or not all(
-        _marks_tense(one, position) or _marks_tense(other, position)
+        _accent_matters(one, position) or _accent_matters(other, position)
         for position, one, other in differing
     )
 
 
-def _marks_tense(word: str, position: int) -> bool:
+def _accent_matters(word: str, position: int) -> bool:
     is_name = position > 0 and word.istitle()
     word = word.lower()
-    return not is_name and bool(_TENSE_ACCENT.search(word)) and not _CATALAN_NOUN.search(word)
+    if is_name:
+        return "ñ" in word  # Peña is not Pena
+    return bool(_TENSE_ACCENT.search(word)) and not _CATALAN_NOUN.search(word)

@@ -1,5 +1,6 @@
 """Where esfis keeps its files."""
 
+import logging
 import os
 import shutil
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from pathlib import Path
 from esfis.core import files, times
 
 _EARLIER_PLACES = ("Library/Application Support/Esfis", "Library/Application Support/esfis")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Home:
                 files.sync_folder(self.root)
             if earlier := _earlier_home():
                 self._take_files(earlier)
+                logger.warning("Moved the store from %s to %s.", earlier.root, self.root)
             moving.unlink()
 
     def backup_path(self, original: Path, why: str) -> Path:

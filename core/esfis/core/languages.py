@@ -4,9 +4,6 @@ They say nothing of what a text is about, and much of which language it is in. A
 to every text, so a word that means something in another language (son, pot, cap) is left out.
 """
 
-import math
-from collections.abc import Sequence
-
 _CATALAN = """
 a aixi aixo al algun alguna algunes alguns allo als altra altre altres amb aquell aquella
 aquelles aquells aquest aquesta aquestes aquests aqui ara cada com d de del dels des doncs el
@@ -37,18 +34,5 @@ those to too us ve very was wasn we were what when where which while who whom wh
 would you your yours
 """
 
-_LANGUAGES = [frozenset(common.split()) for common in (_CATALAN, _SPANISH, _ENGLISH)]
-# Each common word multiplies the odds of its languages by this much.
-_ODDS_PER_WORD = 4.5
-
-STOP_WORDS = frozenset[str]().union(*_LANGUAGES)
-
-
-def chance_of_differing(first: Sequence[str], second: Sequence[str]) -> float:
-    """The probability that two short runs of folded words are in different languages."""
-    return 1 - sum(map(math.prod, zip(_chances(first), _chances(second), strict=True)))
-
-
-def _chances(words: Sequence[str]) -> list[float]:
-    odds = [_ODDS_PER_WORD ** sum(word in common for word in words) for common in _LANGUAGES]
-    return [value / sum(odds) for value in odds]
+LANGUAGES = [frozenset(common.split()) for common in (_CATALAN, _SPANISH, _ENGLISH)]
+STOP_WORDS = frozenset[str]().union(*LANGUAGES)

@@ -198,5 +198,7 @@ class Projects:
         return key
 
     def _project(self, identity: str) -> Project:
-        keys = frozenset(key for key, same in self._identity.items() if same == identity)
-        return Project(identity, self._names[identity], keys)
+        name = self._names[identity]
+        keys = {key for key, same in self._identity.items() if same == identity}
+        # What was saved under the bare name goes on applying when a second folder takes that name.
+        return Project(identity, name, frozenset({*keys, NAMED + fold(name)}))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from esfis.core import inputs
+from esfis.core import inputs, times
 from esfis.core.context import Context
 from esfis.core.draft import Draft
 from esfis.core.memory import Memory, Saved
@@ -12,6 +12,8 @@ from esfis.core.search import backfill, similar, vectors
 from esfis.core.storage.journal import Entry
 from esfis.core.storage.ledger import Writer
 from esfis.core.storage.records import Records, View
+
+RETRY_WINDOW_S = 600
 
 
 def remember(context: Context, draft: Draft, supersedes: int | None) -> Saved:
@@ -133,12 +135,17 @@ def _save(
     place = projects.of(content.project)
     twins = [
         memory
-        for memory in records.saying_the_same(draft.text, View())
-        if memory != old and (place is None or projects.of(memory.project_id) in (None, place))
+        for memory in records.saying_the_same(draft.text, View(ended=True))
+        if memory != old
+        and memory.active
+        and (not memory.expired or _expiry(memory) == content.expires_at)
+        and (place is None or projects.of(memory.project_id) in (None, place))
     ]
     replaced = [old] if old else []
     known = next((twin for twin in twins if _covers(twin, content, draft)), None)
     if known is None:
+        # A write for one project never takes a memory away from the others.
+        twins = [twin for twin in twins if place is None or twin.project_id]
         if twins and old is None:
             content = _inheriting(content, draft, twins[0])
             content = replace(content, summary=content.summary or twins[0].summary)
@@ -164,9 +171,16 @@ def _covers(twin: Memory, content: Entry, draft: Draft) -> bool:
         and content.kind in (None, twin.kind)
         and content.summary in (None, twin.summary)
         and content.confidence in (None, twin.confidence)
-        and content.expires_at in (None, _expiry(twin))
+        and (content.expires_at in (None, _expiry(twin)) or _is_retry(twin, content))
         and not (draft.permanent and twin.expires_at)
     )
+
+
+def _is_retry(twin: Memory, content: Entry) -> bool:
+    """ "7d", sent again a moment later, is no new expiry."""
+    age = times.now() - int(twin.created_at.timestamp())
+    moved = (content.expires_at or 0) - (_expiry(twin) or 0)
+    return age <= RETRY_WINDOW_S and abs(moved - age) <= 2
 
 
 def _is_exactly(projects: Projects, memory: Memory, content: Entry) -> bool:

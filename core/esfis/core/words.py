@@ -1,14 +1,19 @@
 """Reduces text to the terms that the word index holds and that a question is matched by."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from esfis.core.languages import STOP_WORDS
+from esfis.core.languages import LANGUAGES, STOP_WORDS
 
 # Long enough to keep most words apart, short enough that desplego, desplega and desplegar meet.
 STEM_LENGTH = 6
 STEM_MARK = "~"
+# Each common word in a text's opening multiplies the odds of its languages by this much.
+ODDS_PER_COMMON_WORD = 4.5
+OPENING_CHARS = 400
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces do not mark their words' ends.
 _UNSPACED = (
@@ -28,6 +33,8 @@ _DOUBLE_L = re.compile(r"(?<=[aeiou])l[·.•‧∙]l(?=[aeiou])")
 
 def fold(text: str) -> str:
     """Lower case without accents, and with l·l as ll, however either was typed."""
+    if text.isascii() and "l.l" not in (lowered := text.lower()):
+        return lowered
     text = text.replace("’", "'").replace("´", "'")
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return _DOUBLE_L.sub("ll", unicodedata.normalize("NFC", plain))
@@ -52,6 +59,7 @@ def _with_parts(identifier: str) -> Iterable[str]:
     return dict.fromkeys([identifier, *parts, *pieces])
 
 
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """The term that a word shares with its inflections. Numbers and identifiers stay whole."""
     if not word.isalpha():
@@ -72,3 +80,14 @@ def index_terms(text: str) -> tuple[list[str], int]:
     found = list(words(text))
     distinct = dict.fromkeys(found)
     return list(distinct | dict.fromkeys(map(stem, distinct))), len(found)
+
+
+def chance_of_differing(first: str, second: str) -> float:
+    """The probability that two texts are in different languages."""
+    return 1 - sum(map(math.prod, zip(_languages(first), _languages(second), strict=True)))
+
+
+def _languages(text: str) -> list[float]:
+    opening = re.findall(r"\w+", fold(text[:OPENING_CHARS]))
+    odds = [ODDS_PER_COMMON_WORD ** sum(word in common for word in opening) for common in LANGUAGES]
+    return [value / sum(odds) for value in odds]

@@ -37,8 +37,11 @@ def run(options: Namespace) -> int:
     except EsfisError as error:
         output.warn(str(error))
         return 1
-    except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:  # the store's own arrive as EsfisError, so this is stdout's
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush
+        if not isinstance(error, BrokenPipeError):  # a reader such as head has seen enough
+            output.warn(str(error))
+            return 1
     return 0
 
 

@@ -79,7 +79,7 @@ _TOOLS = (
             "project": Argument("string", '"current" or a name. Leave out if it holds everywhere.'),
             "confidence": _CONFIDENCE,
             "expires_at": Argument("string", "Last day that it holds, YYYY-MM-DD. Default: never."),
-            "supersedes": Argument("integer", "Id of the memory that this one replaces."),
+            "supersedes": Argument("integer", "Id that this replaces. State its project again."),
             "reason": _REASON,
         },
         _remember,

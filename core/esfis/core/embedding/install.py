@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from tqdm import tqdm
 
 from esfis.core import files
@@ -40,13 +40,11 @@ def install(folder: Path, progress: Progress) -> None:
             return
         source = folder.with_name(f"{folder.name}.download")
         download(source, progress)
-        progress("Converting the model", 0, 1)
         partial = folder.with_name(f"{folder.name}.part")
-        _convert(source, partial)
+        _convert(source, partial, progress)
         shutil.rmtree(folder, ignore_errors=True)
         partial.rename(folder)
         shutil.rmtree(source, ignore_errors=True)
-        progress("Converting the model", 1, 1)
 
 
 def download(source: Path, progress: Progress) -> None:
@@ -66,6 +64,10 @@ def download(source: Path, progress: Progress) -> None:
         path = source / name
         if not path.exists() or model_files.checksum(path) != expected:
             path.unlink(missing_ok=True)
+            progress("Downloading the model", finished, total)
+            # Asked once, since the download's retries would hold a command for minutes.
+            url = hf_hub_url(model_files.REPOSITORY, name, revision=model_files.REVISION)
+            get_hf_file_metadata(url, token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)
             hf_hub_download(
                 model_files.REPOSITORY,
                 name,
@@ -79,10 +81,13 @@ def download(source: Path, progress: Progress) -> None:
         finished += size
 
 
-def _convert(source: Path, target: Path) -> None:
+def _convert(source: Path, target: Path, progress: Progress) -> None:
+    progress("Converting the model", 0, 2)
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir()
     graph.convert(source, target / model_files.GRAPH, model_files.WEIGHTS, model_files.MAX_TOKENS)
+    progress("Converting the model", 1, 2)
     vocabulary.build(source / "tokenizer.json", target / model_files.VOCABULARY)
     shutil.copy(source / "LICENSE", target)
     model_files.seal(target)
+    progress("Converting the model", 2, 2)

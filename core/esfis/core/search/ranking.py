@@ -1,6 +1,5 @@
 """Orders the candidates of a search, and decides which of them, if any, are worth returning."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,12 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from esfis.core import languages
 from esfis.core.memory import Memory
 from esfis.core.search.calibration import WORDS_ALONE, Calibration, Weights, fitted
 from esfis.core.search.evidence import Evidence
-from esfis.core.search.passages import PASSAGE_CHARS
-from esfis.core.words import fold
+from esfis.core.words import chance_of_differing
 
 Numbers = NDArray[np.floating[Any]]
 
@@ -130,8 +127,7 @@ def gate_signals(
         signals["closest×question_length"] = float(evidence.signals["meaning"].max()) * length
         signals["tokens×question_length"] = signals["tokens"] * length
         # Across languages words cannot match, so the same cosine is better evidence.
-        texts = evidence.question.text, evidence.candidates[best].text
-        differ = languages.chance_of_differing(*(_opening_words(text) for text in texts))
+        differ = chance_of_differing(evidence.question.text, evidence.candidates[best].text)
         signals["meaning×other_language"] = signals["meaning"] * differ
     return signals
 
@@ -151,10 +147,6 @@ def weigh(weights: Weights, signals: Mapping[str, Any]) -> Numbers:
 
 def probability(log_odds: Numbers | float) -> Numbers:
     return np.asarray((1 + np.tanh(np.divide(log_odds, 2))) / 2)
-
-
-def _opening_words(text: str) -> list[str]:
-    return re.findall(r"\w+", fold(text[:PASSAGE_CHARS]))
 
 
 def _order(evidence: Evidence, strengths: Numbers, exact: NDArray[np.bool_]) -> list[int]:

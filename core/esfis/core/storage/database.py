@@ -67,7 +67,10 @@ def explained(home: Home) -> Iterator[None]:
                 f"Another process has kept {home.database} locked for {BUSY_TIMEOUT_S} seconds. "
                 "Try again."
             ) from error
-        raise StoreError(f"Cannot use {home.database}: {cause}.") from error
+        advice = ""
+        if _code(cause) == sqlite3.SQLITE_CORRUPT and home.log.exists():
+            advice = " Move it away, and esfis will rebuild it from the log."
+        raise StoreError(f"Cannot use {home.database}: {cause}.{advice}") from error
     except OSError as error:
         raise StoreError(f"Cannot use {error.filename or home.root}: {error.strerror}.") from error
 
