@@ -33,11 +33,8 @@ def model_sources():
 
 def isolated_environment(home, models=None):
     """The variables of a user whose home is `home`, and who has no assistant running."""
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("CLAUDE", "CODEX", "ESFIS", "XDG_", "HF_HOME", "FORCE_COLOR"))
-    }
+    unwanted = ("CLAUDE", "CODEX", "ESFIS", "XDG_", "HF_HOME", "FORCE_COLOR", "PYTHONDONTWRITE")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
     return inherited | {
         "HOME": str(home),
         "USERPROFILE": str(home),

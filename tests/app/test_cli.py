@@ -181,9 +181,9 @@ def test_ctrl_c_keeps_what_was_imported_and_the_next_run_finishes(esfis, home):
 import signal, sys
 from esfis.app.main import main
 from esfis.core.notes import importing
-from esfis.core.search import backfill
 importing.BATCH = 10
-backfill.fill = lambda *_: signal.raise_signal(signal.SIGINT)
+settle = importing._Import._settle
+importing._Import._settle = lambda *args: settle(*args) and signal.raise_signal(signal.SIGINT)
 sys.exit(main(["--import", "."]))
 """
     stopped = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)

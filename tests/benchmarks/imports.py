@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 import sys
+from statistics import median
 
 from esfis.core.embedding import model_files
 from esfis.core.embedding.granite import Granite
@@ -13,6 +14,7 @@ from tests.benchmarks.servers import milliseconds
 from tests.support import shared_models, temporary_home
 
 BODY_CHARS = 2500
+RUNS = 5
 
 
 def write_notes(folder, count):
@@ -40,12 +42,17 @@ def import_s(outcome, count):
     return milliseconds(run) / 1000
 
 
-def main():
+def thousand_notes():
     with temporary_home() as home:
         descriptions = write_notes(home / "notes", 1000)
         embedder = Granite(shared_models() / model_files.NAME)
         embedding = milliseconds(embedder.embed, descriptions) / 1000
-        first, second = import_s("added", 1000), import_s("unchanged", 1000)
+        return embedding, import_s("added", 1000), import_s("unchanged", 1000)
+
+
+def main():
+    runs = [thousand_notes() for _ in range(RUNS)]
+    embedding, first, second = map(median, zip(*runs, strict=True))
     with temporary_home() as home:
         write_notes(home / "notes", 10_000)
         large = import_s("added", 10_000)

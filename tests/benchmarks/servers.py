@@ -81,8 +81,7 @@ class Running:
     def __init__(self, server, home):
         self._server, self._requests = server, 0
         variables = isolated_environment(home) | {"DO_NOT_TRACK": "1"} | server.variables
-        for name in ("PYTHONDONTWRITEBYTECODE", "OPENBLAS_NUM_THREADS"):  # as a user has them
-            variables.pop(name, None)
+        variables.pop("OPENBLAS_NUM_THREADS", None)  # each server makes its own choice
         self._spawned = time.perf_counter()
         self._process = psutil.Popen(
             list(map(os.fspath, server.command)),

@@ -60,8 +60,8 @@ _CASE_MATTERS = re.compile(r"^-+[A-Za-z]|[A-Za-z][/_\\]|[/_\\][A-Za-z]")  # flag
 _TENSE_ACCENT = re.compile(r"(?<!caf)(?<!beb)(?<!tamb)(?<=\w\w)(?:é|ó|rá)$")
 _CATALAN_NOUN = re.compile(r"(?:[cpu]|\w{3}[ai])ció$|[sx]ió$|unió$|stió$")
 # Only this many words at each end go into a signature, so that a long text costs no more.
-_SIGNED_WORDS = 12
-_SIGNED_CHARS = 300
+_SIGNED_WORDS = 8
+_SIGNED_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,9 @@ def _tokens(text: str) -> list[tuple[str, str]]:
     text = re.sub(r"(?<=[^\W\d]),(?=[^\W\d])", ", ", text)
     tokens: list[tuple[str, str]] = []
     for chunk in text.split():
+        if chunk.isalpha():
+            tokens += [(folded, chunk) for folded in _spell_out(chunk)]
+            continue
         typed = chunk.lstrip(_EDGE).rstrip(_EDGE + ".")
         if _KEPT_WHOLE.fullmatch(chunk):
             typed = chunk

@@ -47,7 +47,7 @@ class Screen:
         if "\0" in value:
             raise InvalidInput(f"The {name} contains a NUL character. Send plain UTF-8 text.")
         # One spelling of line ends and accents, so that grep finds what was typed.
-        value = unicodedata.normalize("NFC", _LINE_END.sub("\n", value))
+        value = unicodedata.normalize("NFC", _LINE_END.sub("\n", value) if "\r" in value else value)
         value, found = credentials.screen(value)
         self._found += found
         return value

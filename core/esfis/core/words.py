@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 
 from esfis.core.languages import LANGUAGES, STOP_WORDS
 
@@ -14,6 +15,7 @@ STEM_MARK = "~"
 # Each common word in a text's opening multiplies the odds of its languages by this much.
 ODDS_PER_COMMON_WORD = 4.5
 OPENING_CHARS = 400
+_CACHED_CHARS = 40
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces do not mark their words' ends.
 _UNSPACED = (
@@ -42,14 +44,24 @@ def fold(text: str) -> str:
 
 def words(text: str) -> Iterator[str]:
     """The folded words that carry meaning. An identifier comes whole, and then in its parts."""
-    for unspaced, token in _TOKEN.findall(fold(text)):
+    # Most of a text is the same few words again, and cutting at spaces is far quicker than _TOKEN.
+    return chain.from_iterable(
+        _cached_words(chunk) if len(chunk) < _CACHED_CHARS else _words_of(chunk)
+        for chunk in text.split()
+    )
+
+
+def _words_of(chunk: str) -> tuple[str, ...]:
+    found: list[str] = []
+    for unspaced, token in _TOKEN.findall(fold(chunk)):
         if unspaced:
-            yield from (unspaced[i : i + 2] for i in range(max(len(unspaced) - 1, 1)))
-        elif token.isalnum():
-            if token not in STOP_WORDS:
-                yield token
+            found += (unspaced[i : i + 2] for i in range(max(len(unspaced) - 1, 1)))
         else:
-            yield from (part for part in _with_parts(token) if part not in STOP_WORDS)
+            found += [token] if token.isalnum() else _with_parts(token)
+    return tuple(word for word in found if word not in STOP_WORDS)
+
+
+_cached_words = lru_cache(maxsize=8192)(_words_of)
 
 
 def _with_parts(identifier: str) -> Iterable[str]:

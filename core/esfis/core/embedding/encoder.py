@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,10 @@ MAX_CHARS = 2000
 LOCAL_REACH = 64
 # Larger batches leave the processor's cache, and are no faster.
 BATCH_TOKENS = 256
-# One sentence gains nothing from more threads. Bulk work runs several batches at once instead.
-THREADS_PER_BATCH = 4
+# One sentence gains nothing from more threads.
+THREADS_PER_TEXT = 4
+# From this many texts on, each core runs batches of its own, which is a third faster.
+BULK_TEXTS = 24
 
 
 @dataclass(frozen=True)
@@ -36,28 +39,20 @@ class Encoded:
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
+        self._graph = folder / model_files.GRAPH
         self._cores = os.cpu_count() or 1
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(self._cores, THREADS_PER_BATCH)
-        # The graph is written already fused, and an idle server must neither spin nor hoard.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_mem_pattern = False
-        options.log_severity_level = 4  # errors arrive as exceptions
-        self._session = onnxruntime.InferenceSession(
-            folder / model_files.GRAPH, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = _session(self._graph, min(self._cores, THREADS_PER_TEXT))
         self._vocabulary = Vocabulary(folder / model_files.VOCABULARY)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         ids = self._vocabulary.encode([text[:MAX_CHARS] for text in texts], model_files.MAX_TOKENS)
         batches = _batches(ids)
         inputs = [np.array([ids[place] for place in batch], np.int64) for batch in batches]
-        if len(batches) > self._cores:
-            with ThreadPoolExecutor(self._cores) as pool:
-                outputs = list(pool.map(self._run, inputs))
+        if len(texts) < BULK_TEXTS:
+            outputs = [_run(self._session, batch) for batch in inputs]
         else:
-            outputs = [self._run(batch) for batch in inputs]
+            with ThreadPoolExecutor(self._cores) as pool:
+                outputs = list(pool.map(partial(_run, _session(self._graph, threads=1)), inputs))
         encoded = {
             place: Encoded(ids[place], text, tokens)
             for batch, output in zip(batches, outputs, strict=True)
@@ -65,11 +60,25 @@ class Encoder:
         }
         return [encoded[place] for place in range(len(ids))]
 
-    def _run(self, ids: NDArray[np.int64]) -> list[NDArray[np.float32]]:
-        positions = np.arange(ids.shape[1])
-        out_of_reach = np.abs(positions[:, None] - positions) > LOCAL_REACH
-        window = out_of_reach[None, None] * np.float32(-1e9)
-        return list(self._session.run(["text", "tokens"], {"ids": ids, "window": window}))
+
+def _session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # The graph is written already fused, and an idle server must neither spin nor hoard.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern = False
+    options.log_severity_level = 4  # errors arrive as exceptions
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _run(
+    session: onnxruntime.InferenceSession, ids: NDArray[np.int64]
+) -> list[NDArray[np.float32]]:
+    positions = np.arange(ids.shape[1])
+    out_of_reach = np.abs(positions[:, None] - positions) > LOCAL_REACH
+    window = out_of_reach[None, None] * np.float32(-1e9)
+    return list(session.run(["text", "tokens"], {"ids": ids, "window": window}))
 
 
 def _batches(ids: Sequence[list[int]]) -> list[list[int]]:

@@ -8,8 +8,6 @@ Nothing is ever expanded, which makes an alias bomb harmless.
 import re
 import textwrap
 
-import yaml
-
 from esfis.core.errors import InvalidInput
 
 _OPENING = re.compile(r"\s*?^---[ \t]*\n", re.MULTILINE)
@@ -76,6 +74,8 @@ def _folded(text: str) -> str:
 def _unquoted(quoted: str) -> str:
     if "\\" not in quoted and "''" not in quoted:
         return _folded(quoted[1:-1])
+    import yaml  # few notes need it, and a second pass should start quickly
+
     try:
         value = str(yaml.safe_load(quoted))
         # JSON writers escape an emoji as two halves, which YAML leaves apart.

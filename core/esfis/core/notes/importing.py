@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -75,12 +76,13 @@ class _Import:
         self._skipped += found.skipped
         # Known files first: whether a new one is a copy depends on what they now say.
         files = sorted(found.files, key=lambda file: str(file.path) not in self._history)
-        notes = self._read(files)
-        while not self._cancel.is_set() and (batch := list(islice(notes, BATCH))):
-            pending = [pair for pair in batch if not self._history.is_current(*pair)]
-            self._counts["unchanged"] += len(batch) - len(pending)
-            if pending:
-                self._settle(pending)
+        # One batch is embedded while the next is read and written.
+        with ThreadPoolExecutor(1) as embedder:
+            embedding = embedder.submit(lambda: None)
+            for ids in self._settle_all(files):
+                embedding.result()
+                embedding = embedder.submit(self._embed, ids)
+            embedding.result()
         is_complete = not self._cancel.is_set()
         if is_complete and not self._dry_run:
             with explained(self._context.home):
@@ -96,6 +98,15 @@ class _Import:
             redacted=tuple(self._redacted),
             cancelled=not is_complete,
         )
+
+    def _settle_all(self, files: Sequence[File]) -> Iterator[list[int]]:
+        """Yields the new memories of each batch that has any."""
+        notes = self._read(files)
+        while not self._cancel.is_set() and (batch := list(islice(notes, BATCH))):
+            pending = [pair for pair in batch if not self._history.is_current(*pair)]
+            self._counts["unchanged"] += len(batch) - len(pending)
+            if pending and (ids := self._settle(pending)):
+                yield ids
 
     def _read(self, files: Sequence[File]) -> Iterator[tuple[Note, File]]:
         for done, file in enumerate(files):
@@ -117,12 +128,12 @@ class _Import:
         if files:
             self._progress("Importing", len(files), len(files))
 
-    def _settle(self, pending: Sequence[tuple[Note, File]]) -> None:
+    def _settle(self, pending: Sequence[tuple[Note, File]]) -> list[int]:
         if self._dry_run:
             with self._context.reading() as records:
                 for note, file in pending:
                     self._tally(note, self._history.decide(records, note, file), 0)
-            return
+            return []
         added = []
         with self._context.writing() as (records, writer):
             if last_change(records.db) != self._last_change:  # another import may be running
@@ -132,8 +143,9 @@ class _Import:
                 added.append(_write(records, writer, note, decision) if decision.writes else 0)
                 self._tally(note, decision, added[-1])
             self._last_change = last_change(records.db)
-        if any(added):
-            self._embed([memory_id for memory_id in added if memory_id])
+        if len(added) == BATCH and not self._context.model.is_on_disk():
+            time.sleep(TURN_FOR_OTHERS_S)  # with a model, they get their turn while it embeds
+        return [memory_id for memory_id in added if memory_id]
 
     def _tally(self, note: Note, decision: Decision, memory_id: int) -> None:
         self._counts[decision.outcome] += 1
@@ -159,8 +171,6 @@ class _Import:
 
         if embedder := self._context.model.embedder():
             backfill.fill(self._context, embedder, ids)
-        elif len(ids) == BATCH:
-            time.sleep(TURN_FOR_OTHERS_S)
 
     def _vanished(self, roots: Sequence[Path]) -> tuple[Path, ...]:
         prefixes = tuple(os.path.join(root, "") for root in roots)  # noqa: PTH118
