@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import yaml
 
@@ -57,13 +59,42 @@ def test_an_edited_note_is_left_alone_and_imports_as_an_edit(store, folder):
     ]
     assert store.export(folder).edited == (path,)
     assert b"flute" in path.read_bytes()
-    assert store.import_notes(folder).unchanged == 7
+    assert store.import_notes(folder).unchanged == 6
+
+
+def test_reformatting_a_note_is_no_edit(store, folder):
+    path = folder / "1-plays-the-oboe.md"
+    path.write_bytes(path.read_bytes().replace(b'"', b"").replace(b"2026-03-01", b"2026-03-02"))
+    store.forget(1)
+    assert store.import_notes(folder).unchanged == 6
+    assert store.export(folder).removed == 0
+
+
+def test_the_original_notes_add_nothing_to_a_restored_export(store, home):
+    (home / "a.md").write_text("---\ndescription: Deploys\n---\nStaging first.")
+    store.import_notes("a.md")
+    store.export("out")
+    with Store(home / "other") as other:
+        other.import_notes("out")
+        assert other.import_notes("a.md").unchanged == 1
+
+
+def test_a_scrub_takes_out_the_name_of_the_file_that_it_came_from(folder, home):
+    with Store(home / "other") as other:
+        other.import_notes(folder)
+        other.delete(1, scrub=True)
+        assert not [path for path in (home / "other").iterdir() if b"oboe" in path.read_bytes()]
+        assert other.import_notes(folder).added == 0
 
 
 def test_exporting_again_touches_only_its_own_outdated_notes(store, folder, home):
     with Store(home / "other") as other:
         other.remember("From another store")
         other.export(folder)
+        other.import_notes(folder / "2-respon-en-catala-1-i-breu.md")
+        other.forget(2)
+        assert other.export(folder).removed == 0
+    copy = shutil.copy(folder / "1-plays-the-oboe.md", folder / "1-my-copy.md")
     mine = folder / "8-plays-the-harp.md"
     mine.write_text("My own file")
     store.correct("Plays the harp", id=1)
@@ -74,6 +105,7 @@ def test_exporting_again_touches_only_its_own_outdated_notes(store, folder, home
     assert mine.read_text() == "My own file"
     assert {path.name for path in folder.glob("[18]-*")} == {
         "1-from-another-store.md",
+        copy.name,
         "8-plays-the-harp.md",
         "8-plays-the-harp-2.md",
     }

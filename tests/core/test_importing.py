@@ -191,6 +191,30 @@ def test_a_correction_is_kept_and_the_conflict_reported(store, note):
     assert counts(store.import_notes(note)) == (1, 0, 0)
 
 
+def test_a_correction_is_kept_after_its_file_is_renamed(store, note, notes):
+    store.correct("Production first.", id=1)
+    moved = note.rename(notes / "moved.md")
+    assert store.import_notes(notes).vanished == ()
+    write(moved, body="Changed")
+    assert "Conflict" in store.import_notes(notes).skipped[0].reason
+
+
+def test_a_copy_never_brings_back_an_old_or_forgotten_version(store, note, notes):
+    shutil.copy(note, notes / "backup.md")
+    store.forget(1)
+    write(note, body="Changed")
+    assert counts(store.import_notes(notes)) == (1, 0, 1)
+
+
+def test_widening_the_same_note_of_two_projects_gives_one_memory(store, home):
+    for project in ("/srv/shop", "/srv/blog"):
+        write(claude_folder(home, project) / "a.md", extra="type: feedback")
+    store.import_notes()
+    assert counts(store.import_notes(everywhere=True)) == (0, 2, 0)
+    assert counts(store.import_notes(everywhere=True)) == (0, 0, 2)
+    assert [memory.project for memory in active(store)] == [None]
+
+
 def test_a_restored_note_still_follows_its_file(store, note):
     store.forget(1)
     store.restore(1)
@@ -261,14 +285,16 @@ def test_secrets_are_screened(store, notes, log):
 
 def test_a_dry_run_gives_the_same_counts_and_writes_nothing(store, note, notes, log):
     shutil.copy(note, notes / "a-copy-of-the-old-text.md")
+    for body in ("One reason", "Another"):
+        write(notes / f"{body}.md", "The same rule", body, "type: feedback")
     write(note, body="Changed")
     shutil.copy(write(notes / "new.md", "New"), notes / "twin.md")
     before = log.read_bytes()
     dry = store.import_notes(notes, dry_run=True)
     assert log.read_bytes() == before
     assert dry == store.import_notes(notes)
-    assert counts(dry) == (2, 1, 1)
-    assert counts(store.import_notes(notes)) == (0, 0, 4)
+    assert counts(dry) == (2, 1, 3)
+    assert counts(store.import_notes(notes)) == (0, 0, 6)
 
 
 def test_others_work_during_an_import_and_cancelling_keeps_what_was_done(store, notes, monkeypatch):

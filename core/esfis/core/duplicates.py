@@ -9,6 +9,7 @@ import hashlib
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from esfis.core.words import fold
 
@@ -71,6 +72,7 @@ class _Word:
     articles: tuple[str, ...]  # those just before it
 
 
+@lru_cache(maxsize=1)  # a text is looked up, and then saved
 def signature(text: str) -> int:
     """Equal for any two texts that `says_the_same` accepts, so that an index can find them."""
     first = last = _content(text[:_SIGNED_CHARS])

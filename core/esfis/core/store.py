@@ -258,7 +258,7 @@ class Store:
         from esfis.core.notes import exporting
 
         if not os.fspath(folder):
-            raise InvalidInput("The folder to export to is empty.")
+            raise InvalidInput("Name a folder to export to.")
         return exporting.export(self._context, Path(folder).expanduser().absolute(), progress)
 
 

@@ -78,5 +78,5 @@ def _summarise(result: Imported, out: Output, *, is_dry: bool) -> None:
     if count := result.project_instructions:
         out.say(
             f"{lines.counted(count, 'instruction')} stayed with {'its' if count == 1 else 'their'} "
-            "project. To have them apply everywhere, import with --global."
+            "project. Import with --global to have notes apply everywhere."
         )

@@ -11,12 +11,14 @@ from esfis.core.notes.note import EVERYWHERE, Note, Place
 from esfis.core.projects import Project, Projects
 from esfis.core.storage.records import Records, View
 
+_Content = tuple[str, str, str | None]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Seen:
-    """What a note said when it was last imported, and the memory that it became."""
+    """What a note said when it was imported, and the memory that it became."""
 
-    origin: str
+    origin: str | None  # None once the file has changed or moved, or the memory was deleted
     digest: str
     id: int  # 0 in a dry run
     project: str | None
@@ -27,11 +29,12 @@ class Decision:
     outcome: Literal["added", "updated", "moved", "unchanged", "conflict"]
     project: Project | None = None
     replaces: Memory | None = None  # in a conflict, the correction that stays
-    moved_from: str | None = None
+    moved: Seen | None = None
+    merged_into: Memory | None = None  # it already says the same, so nothing is added
 
     @property
-    def writes(self) -> bool:
-        return self.outcome in ("added", "updated", "moved")
+    def adds(self) -> bool:
+        return self.outcome in ("added", "updated", "moved") and not self.merged_into
 
 
 UNCHANGED = Decision("unchanged")
@@ -41,19 +44,25 @@ class History:
     """The imported notes, in memory, so that a dry run can follow its own changes."""
 
     def __init__(self, records: Records) -> None:
-        self._by_origin: dict[str, Seen] = {}
-        self._by_digest: defaultdict[str, dict[str, Seen]] = defaultdict(dict)
+        self._by_origin: dict[str | None, Seen] = {}
+        self._by_digest: defaultdict[str, list[Seen]] = defaultdict(list)
+        self._planned: defaultdict[_Content, set[str | None]] = defaultdict(set)
         for row in records.imported_notes():
             self.add(Seen(*row))
 
     def __contains__(self, origin: str) -> bool:
         return origin in self._by_origin
 
-    def add(self, seen: Seen, moved_from: str | None = None) -> None:
-        for origin in (seen.origin, moved_from or seen.origin):
-            if old := self._by_origin.pop(origin, None):
-                del self._by_digest[old.digest][origin]
-        self._by_origin[seen.origin] = self._by_digest[seen.digest][seen.origin] = seen
+    def add(self, seen: Seen, moved: Seen | None = None) -> None:
+        for origin in (seen.origin, moved and moved.origin):
+            if origin and (old := self._by_origin.pop(origin, None)):
+                old.origin = None
+        self._by_origin[seen.origin] = seen
+        self._by_digest[seen.digest].append(seen)
+
+    def plan(self, note: Note, project: str | None) -> None:
+        """In a dry run, stands for the memory that the database would hold."""
+        self._planned[_content(note)].add(project)
 
     def is_current(self, note: Note, file: File) -> bool:
         """The quick answer for most notes, which needs neither a query nor the lock."""
@@ -67,25 +76,23 @@ class History:
         project = _project(records.projects, place)
         if seen := self._by_origin.get(note.origin):
             if seen.digest == note.digest:
-                return _carried_over(records, seen, "updated", None)
+                return _widened(records, note, seen)
             # An edit does not take back --global.
             stays_global = seen.project is None and not note.exported
             return _edited(records, note, seen.id, None if stays_global else project)
-        if note.exported and (own_id := records.id_of(note.exported.uid)):
-            if not note.exported.is_edited:
-                return UNCHANGED
-            if not self._by_digest[note.digest]:
-                return _edited(records, note, own_id, project)
 
-        alike = self._by_digest[note.digest].values()
-        if gone := next((seen for seen in alike if not os.path.lexists(seen.origin)), None):
-            return _carried_over(
-                records, gone, "moved", project if gone.project else None, gone.origin
-            )
-        # A copy is known, unless it is another project's own: each needs its instructions.
+        alike = self._by_digest[note.digest]
+        if note.exported and (own_id := records.id_of(note.exported.uid)) and not alike:
+            return _edited(records, note, own_id, project) if note.exported.is_edited else UNCHANGED
+        for seen in alike:
+            if seen.origin and not os.path.lexists(seen.origin):
+                current = _still_as_imported(records, seen)
+                return Decision("moved" if current else "unchanged", project, current, seen)
+        # A copy is known, even of an old version, unless it is another project's own.
         if any(not project or not seen.project or seen.project in project.keys for seen in alike):
             return UNCHANGED
-        if note.summary is None and _was_saved_otherwise(records, note, project):
+        is_planned = self._planned.get(_content(note), set()) & {None, project and project.key}
+        if (is_planned and not note.exported) or _twins(records, note, project):
             return UNCHANGED
         return Decision("added", project)
 
@@ -96,18 +103,18 @@ def _project(projects: Projects, place: Place) -> Project | None:
     return projects.add(place.key, place.name) if place.key else projects.named(place.name or "")
 
 
-def _carried_over(
-    records: Records,
-    seen: Seen,
-    outcome: Literal["updated", "moved"],
-    project: Project | None,
-    moved_from: str | None = None,
-) -> Decision:
-    """The same words in a new place. What the user forgot, deleted or corrected stays so."""
+def _still_as_imported(records: Records, seen: Seen) -> Memory | None:
+    """What the user forgot, deleted or corrected stays so, wherever its file goes."""
     current = records.current_version(seen.id)
-    if current is None or _is_corrected(records, seen.id, current):
+    return None if current is None or _is_corrected(records, seen.id, current) else current
+
+
+def _widened(records: Records, note: Note, seen: Seen) -> Decision:
+    current = _still_as_imported(records, seen)
+    if current is None or current.project_id is None:
         return UNCHANGED
-    return Decision(outcome, project, current, moved_from)
+    twin = next((memory for memory in _twins(records, note, None) if memory.active), None)
+    return Decision("updated", None, current, merged_into=twin)
 
 
 def _edited(records: Records, note: Note, memory_id: int, project: Project | None) -> Decision:
@@ -128,15 +135,19 @@ def _is_corrected(records: Records, imported_id: int, current: Memory) -> bool:
     return [_content(memory) for memory in records.several([imported_id])] != [_content(current)]
 
 
-def _content(item: Memory | Note) -> tuple[str, str, str | None]:
+def _content(item: Memory | Note) -> _Content:
     return item.kind, item.text, item.summary
 
 
-def _was_saved_otherwise(records: Records, note: Note, project: Project | None) -> bool:
-    """Ended memories count too, or forgetting one would let its twin in at the next refresh."""
-    return any(
-        memory.path is None
-        and memory.kind == note.kind
-        and records.projects.of(memory.project_id) in (None, project)
+def _twins(records: Records, note: Note, project: Project | None) -> list[Memory]:
+    """Memories that already say it there. A forgotten one counts, or a refresh would undo that."""
+    twins = [
+        memory
         for memory in records.saying_the_same(note.text, View(ended=True))
-    )
+        if (memory.kind, memory.summary) == (note.kind, note.summary)
+        and not (memory.superseded_by and memory.path)
+        and records.projects.of(memory.project_id) in (None, project)
+    ]
+    if note.exported:  # what one store kept apart comes back apart
+        return [m for m in twins if m.text == note.text and bool(m.project_id) == bool(project)]
+    return twins

@@ -21,7 +21,7 @@ def export(context: Context, folder: Path, progress: Progress) -> Exported:
     """A memory never changes, so a note that is there is never written again."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return _export(context, folder, progress)
+        return _export(context, folder.resolve(), progress)
     except OSError as error:
         raise StoreError(f"Cannot write to {folder}: {error.strerror}.") from error
 
@@ -30,37 +30,45 @@ def _export(context: Context, folder: Path, progress: Progress) -> Exported:
     earlier = {}
     for path in folder.glob("*.md"):
         with suppress(InvalidInput, OSError):  # whatever else is there is not ours
-            if exported := markdown.read(path).exported:
-                earlier[path] = exported
+            note = markdown.read(path)
+            if note.exported and note.source == f"md:{path.stem}":  # or it is the user's copy
+                earlier[path] = note.exported
 
     with context.reading() as records:
         everything = records.page(View(ended=True), None, None, None, 0).memories
-        active = {memory.uid: memory for memory in everything if memory.active}
         places = {key: records.projects.of(key) for key in {m.project_id for m in everything}}
-        # Left there, these would bring back what was forgotten. Another store's notes are not ours.
-        outdated = [
-            path
-            for path, note in earlier.items()
-            if note.uid not in active and not note.is_edited and records.id_of(note.uid)
-        ]
+        own_ids = {path: records.id_of(note.uid) for path, note in earlier.items()}
+    active = {memory.uid: memory for memory in everything if memory.active}
+    imported = {memory.path for memory in everything}
+    # Left there, these would bring back what was forgotten. Another store's notes are not ours.
+    outdated = [
+        path
+        for path, note in earlier.items()
+        if note.uid not in active
+        and not note.is_touched
+        and path.name.startswith(f"{own_ids[path]}-")
+        and str(path) not in imported
+    ]
 
-    present = {note.uid for note in earlier.values()}
-    missing = [memory for uid, memory in active.items() if uid not in present]
+    # A note that was edited and imported again stands for the memory that it became.
+    present = {note.uid for note in earlier.values()} | set(map(str, earlier))
+    missing = [memory for memory in active.values() if not present & {memory.uid, memory.path}]
     for done, memory in enumerate(missing, 1):
         place = places[memory.project_id]
         _write_new(folder, memory, place.name if place else None)
         progress("Exporting", done, len(missing))
     for path in outdated:
         path.unlink()
-    edited = tuple(sorted(path for path, note in earlier.items() if note.is_edited))
+    edited = tuple(sorted(path for path, note in earlier.items() if note.is_touched))
     return Exported(len(missing), len(active) - len(missing), len(outdated), edited)
 
 
 def _write_new(folder: Path, memory: Memory, project_name: str | None) -> None:
     words = "-".join(re.findall(r"[^\W_]+", fold(lines.headline(memory))))[:NAME_CHARS].strip("-")
-    name = f"{memory.id}-{words or memory.kind}"
+    stem = f"{memory.id}-{words or memory.kind}"
     for attempt in count(1):
-        path = folder / (f"{name}.md" if attempt == 1 else f"{name}-{attempt}.md")
+        name = stem if attempt == 1 else f"{stem}-{attempt}"
+        path = folder / f"{name}.md"
         with suppress(FileExistsError), open(path, "xb", opener=private) as file:
             try:
                 file.write(markdown.render(memory, name, project_name).encode())

@@ -16,7 +16,9 @@ _KEY = re.compile(r"""(["']?)([\w.-]+)\1[ \t]*:(?!//)[ \t]*""")
 _BLOCK = re.compile(r"([>|])[-+\d]{0,2}(?:\s+#.*)?")
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')(?:\s+#\s.*)?""", re.DOTALL)
 # Quotes around the whole value, with others inside that were not escaped.
-_LOOSELY_QUOTED = re.compile(r"""(["'])((?:(?!\1).)*+\1\w.*)\1""", re.DOTALL)
+_LOOSELY_QUOTED = re.compile(
+    r"""(["'])((?:(?!\1).)*+(?:(?<=\s)\1|(?<=\w)'(?=[a-z])).*)\1""", re.DOTALL
+)
 _FLOW_ITEM = re.compile(r"""(?:"[^"]*"|'[^']*'|[^,])+""")
 
 
@@ -30,7 +32,7 @@ class Fields:
         for line in textwrap.dedent(block).split("\n"):
             if key := _KEY.match(line):
                 current = self._lines[key[2].lower()] = [line[key.end() :]]
-            elif not re.match(r"#(?!\d)", line):
+            elif not re.match(r"#(?!\w)", line):
                 current.append(line)
 
     def text(self, key: str) -> str:

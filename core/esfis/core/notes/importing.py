@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from esfis.core.notes import claude_code, finding, graph_file, markdown, sources
 from esfis.core.notes.deciding import Decision, History, Seen
 from esfis.core.notes.finding import File, Found, Source
 from esfis.core.notes.note import Note
+from esfis.core.storage import replay
 from esfis.core.storage.database import explained
 from esfis.core.storage.journal import Entry
 from esfis.core.storage.ledger import Writer
@@ -38,6 +40,8 @@ def import_paths(
 ) -> Imported:
     wanted = [Source(_existing(path), everywhere=everywhere) for path in paths]
     wanted = wanted or [Source(claude_code.config_folder(), True, everywhere)]
+    with explained(context.home):
+        sources.load(context.home)  # if it is damaged, say so before anything is written
     found = finding.find(wanted, projects.current_folder(context.client_root))
     return _Import(context, dry_run, progress, cancel).run(found)
 
@@ -68,7 +72,7 @@ class _Import:
         self._counts: Counter[str] = Counter()
         self._skipped: list[Skipped] = []
         self._redacted: dict[Path, None] = {}
-        self._moved_from: set[str] = set()
+        self._moved_from: set[str | None] = set()
         with context.reading() as records:
             self._history, self._last_change = History(records), last_change(records.db)
 
@@ -140,7 +144,7 @@ class _Import:
                 self._history = History(records)
             for note, file in pending:
                 decision = self._history.decide(records, note, file)
-                added.append(_write(records, writer, note, decision) if decision.writes else 0)
+                added.append(_write(records, writer, note, decision))
                 self._tally(note, decision, added[-1])
             self._last_change = last_change(records.db)
         if len(added) == BATCH and not self._context.model.is_on_disk():
@@ -156,13 +160,17 @@ class _Import:
                 "that and import again."
             )
             self._skipped.append(Skipped(Path(note.path), reason))
-        if not decision.writes:
+        if moved := decision.moved:
+            self._moved_from.add(moved.origin)
+            if not decision.adds:
+                self._history.add(replace(moved, origin=note.origin), moved)
+        if not decision.adds:
             return
         key = decision.project.key if decision.project else None
-        self._history.add(Seen(note.origin, note.digest, memory_id, key), decision.moved_from)
+        self._history.add(Seen(note.origin, note.digest, memory_id, key), moved)
+        if self._dry_run:
+            self._history.plan(note, key)
         self._counts["project instructions"] += bool(key) and note.kind == "instruction"
-        if decision.moved_from:
-            self._moved_from.add(decision.moved_from)
         if note.redacted:
             self._redacted[Path(note.path)] = None
 
@@ -178,7 +186,8 @@ class _Import:
             return tuple(
                 Path(origin)
                 for origin, _, memory_id, _ in records.imported_notes()
-                if origin.startswith(prefixes)
+                if origin
+                and origin.startswith(prefixes)
                 and origin not in self._moved_from
                 and not os.path.lexists(origin)
                 and records.current_version(memory_id)
@@ -186,7 +195,14 @@ class _Import:
 
 
 def _write(records: Records, writer: Writer, note: Note, decision: Decision) -> int:
+    """Returns the id of the new memory, or 0 if there is none."""
     old, project, exported = decision.replaces, decision.project, note.exported
+    if not decision.adds:
+        if old and decision.merged_into:
+            writer.supersede(old, decision.merged_into, "it now applies everywhere")
+        elif decision.moved:  # so that a later edit is still known to be of this note
+            replay.set_origin(writer.db, decision.moved.id, note.origin)
+        return 0
     # What the user set on the old version outlives an edit of a file that cannot say it.
     confidence = old.confidence if old else None
     expires_at = int(old.expires_at.timestamp()) if old and old.expires_at else None
@@ -201,7 +217,7 @@ def _write(records: Records, writer: Writer, note: Note, decision: Decision) -> 
         path=note.path,
         origin=note.origin,
         digest=note.digest,
-        moved_from=decision.moved_from,
+        moved_from=decision.moved.origin if decision.moved else None,
         project=project.key if project else None,
         project_name=project.name if project else None,
         confidence=exported.confidence if exported else confidence,
@@ -212,6 +228,6 @@ def _write(records: Records, writer: Writer, note: Note, decision: Decision) -> 
     )
     new_id = writer.add(content)
     if old:
-        reason = "its file moved" if decision.moved_from else "its file was imported again"
+        reason = "its file moved" if decision.moved else "its file was imported again"
         writer.supersede(old, records.get(new_id), reason)
     return new_id

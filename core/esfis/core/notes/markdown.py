@@ -15,6 +15,7 @@ from esfis.core.notes.note import MIB, ExportedAs, Note, Place, digest, read_tex
 MAX_NOTE_BYTES = MIB
 
 _CHECKSUM = re.compile(r"^  checksum: (\w*)\n", re.MULTILINE)
+_STATED = ("uid", "project_id", "confidence", "expires_at")
 
 
 class NotANote(InvalidInput):
@@ -32,14 +33,16 @@ def read(path: Path) -> Note:
     screen = inputs.Screen()
     if not (description := screen.label(fields.text("description"), "description")):
         raise NotANote("Its frontmatter has no description.")
-    body = screen.passage(body, "body").strip()
 
     levels = (fields, fields.nested("metadata"))
     is_feedback = any(re.match(r"(?i)feedback\s*(#|$)", level.text("type")) for level in levels)
     kind: Kind = "instruction" if is_feedback else "fact"
+    # An instruction's body is never stored, so only the file's limit applies to it.
+    limit = MAX_NOTE_BYTES if is_feedback else inputs.MAX_TEXT_BYTES
+    body = screen.passage(body, "body", limit).strip()
     ours = fields.nested("esfis")
-    exported = _exported(ours, content, screen) if ours.text("uid") else None
-    if exported:
+    is_ours = bool(ours.text("uid"))
+    if is_ours:
         text = screen.text(body, "body")
         summary = description if ours.text("summary") == "true" else None
     elif is_feedback:
@@ -49,16 +52,16 @@ def read(path: Path) -> Note:
     if is_feedback:
         inputs.check_instruction(text)
 
-    extras = (
-        [exported.uid, exported.place.key, exported.confidence, exported.expires_at]
-        if exported
-        else []
-    )
+    exported = None
+    said = digest(kind, description, body)
+    if is_ours:
+        said = _exported_digest(kind, text, summary, *map(ours.text, _STATED))
+        exported = _exported(ours, content, said, screen)
     name = screen.label(fields.text("name"), "name") or screen.text(path.stem, "file's name")
     return Note(
         path=str(path),
         origin=str(path),
-        digest=digest(kind, description, body, *extras),
+        digest=said,
         kind=kind,
         text=text,
         summary=summary,
@@ -81,6 +84,8 @@ def render(memory: Memory, name: str, project_name: str | None) -> str:
         "confidence": memory.confidence,
         "expires_at": memory.expires_at and memory.expires_at.isoformat(),
     }
+    stated = (str(ours[field] or "") for field in _STATED)
+    ours["digest"] = _exported_digest(memory.kind, memory.text, memory.summary, *stated)
     # JSON's strings are YAML's too.
     head = [
         "---",
@@ -95,7 +100,11 @@ def render(memory: Memory, name: str, project_name: str | None) -> str:
     return f"{before}  checksum: {digest(before + after)}\n{after}"
 
 
-def _exported(ours: Fields, content: str, screen: inputs.Screen) -> ExportedAs:
+def _exported_digest(kind: str, text: str, summary: str | None, *stated: str) -> str:
+    return digest(kind, text, summary or "", *stated)
+
+
+def _exported(ours: Fields, content: str, said: str, screen: inputs.Screen) -> ExportedAs:
     try:
         uid = str(uuid.UUID(ours.text("uid")))
     except ValueError as error:
@@ -107,7 +116,8 @@ def _exported(ours: Fields, content: str, screen: inputs.Screen) -> ExportedAs:
         place=Place(key, name),
         confidence=inputs.confidence(ours.text("confidence") or None),
         expires_at=times.parse_expiry(ours.text("expires_at") or "never"),
-        is_edited=not checksum or checksum[1] != digest(_CHECKSUM.sub("", content, count=1)),
+        is_edited=ours.text("digest") != said,
+        is_touched=not checksum or checksum[1] != digest(_CHECKSUM.sub("", content, count=1)),
     )
 
 

@@ -31,7 +31,8 @@ class ExportedAs:
     place: Place
     confidence: str | None
     expires_at: int | None
-    is_edited: bool
+    is_edited: bool  # it says something else now
+    is_touched: bool  # anything in the file has changed
 
 
 @dataclass(frozen=True, kw_only=True)

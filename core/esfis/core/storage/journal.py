@@ -56,7 +56,11 @@ _TIMES = ("at", "created_at", "expires_at")
 _IDS = ("id", "by", "supersedes", "restores")
 _NEEDS = {"add": "text", "supersede": "by", "forget": "id", "delete": "id"}
 _CHOICES = {"op": tuple(_NEEDS), "kind": get_args(Kind), "confidence": get_args(Confidence)}
-_PRIVATE_VALUE = re.compile(rb'("(?:text|summary|reason)"\s*:\s*")((?:[^"\\]|\\.)*+)')
+# A note's name and path go too, since an exported file is named after its text.
+_PRIVATE_VALUE = re.compile(
+    rb'("(?:text|summary|reason|path|origin|moved_from)"\s*:\s*"|"source"\s*:\s*"md:)'
+    rb'((?:[^"\\]|\\.)*+)'
+)
 _ID = re.compile(rb'"(?:id|by)"\s*:\s*(\d{1,18})')
 
 

@@ -52,7 +52,7 @@ def m001_create(db: Connection) -> None:
         "CREATE INDEX changes_by_id ON changes (id)",
         "CREATE INDEX changes_by_other ON changes (other) WHERE other IS NOT NULL",
         "CREATE INDEX changes_by_uid ON changes (uid) WHERE op = 'add'",
-        "CREATE TABLE notes (origin TEXT PRIMARY KEY, digest TEXT NOT NULL, id INTEGER NOT NULL)",
+        "CREATE TABLE notes (id INTEGER PRIMARY KEY, digest TEXT NOT NULL, origin TEXT UNIQUE)",
         "CREATE TABLE projects (key TEXT PRIMARY KEY, name TEXT NOT NULL)",
         # esfis makes the terms itself, so FTS5 is only asked to split them at spaces.
         r"""CREATE VIRTUAL TABLE words USING fts5 (

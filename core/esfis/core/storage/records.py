@@ -22,6 +22,7 @@ _NEWEST_FIRST = (memories.c.created_at.desc(), memories.c.id.desc())
 _LAST_CHANGE = select(func.coalesce(func.max(changes.c.seq), 0))
 # The condition is spelled out, or SQLite could not use the partial index.
 _ID_OF = select(changes.c.id).where(changes.c.uid == bindparam("uid"), text("op = 'add'"))
+_SIGNED = select(memories.c.id).where(memories.c.signature == bindparam("signature"))
 _PROJECTS = select(projects)
 
 
@@ -89,15 +90,16 @@ class Records:
         found: int | None = self.db.scalar(_ID_OF, {"uid": uid})
         return found
 
-    def imported_notes(self) -> list[tuple[str, str, int, str | None]]:
-        """Each note's origin and digest, and the id and the project of the memory that it gave."""
+    def imported_notes(self) -> list[tuple[str | None, str, int, str | None]]:
+        """Every imported version: its origin while it is the latest, digest, id and project."""
         joined = notes.outerjoin(memories, memories.c.id == notes.c.id)
         query = select(notes.c.origin, notes.c.digest, notes.c.id, memories.c.project)
         return [(*row,) for row in self.db.execute(query.select_from(joined))]
 
     def saying_the_same(self, text: str, view: View) -> list[Memory]:
         """The memories that `text` restates, in any project."""
-        alike = self._select(memories.c.signature == duplicates.signature(text), *view.conditions())
+        signed = self.db.scalars(_SIGNED, {"signature": duplicates.signature(text)}).all()
+        alike = self._select(memories.c.id.in_(signed), *view.conditions()) if signed else []
         return [memory for memory in alike if duplicates.says_the_same(memory.text, text)]
 
     def instructions(self, view: View) -> list[Memory]:

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from esfis.core import duplicates
 from esfis.core.storage.journal import Entry
@@ -28,7 +28,11 @@ _CONTENT = (
 )
 
 _SEEN = select(changes.c.op).where(changes.c.id == bindparam("id"))
-_SET_NOTE = insert(notes).prefix_with("OR REPLACE")
+_RELEASE_ORIGINS = (
+    update(notes)
+    .where(or_(notes.c.origin == bindparam("new"), notes.c.origin == bindparam("old")))
+    .values(origin=None)
+)
 _ADD_PROJECT = insert(projects).prefix_with("OR IGNORE")
 
 
@@ -51,6 +55,12 @@ def apply(db: Connection, entry: Entry) -> None:
 def remove(db: Connection, memory_id: int) -> None:
     db.execute(delete(memories).where(memories.c.id == memory_id))
     db.execute(delete(words).where(words.c.rowid == memory_id))
+    set_origin(db, memory_id, None)  # an exported file is named after its text
+
+
+def set_origin(db: Connection, memory_id: int, origin: str | None) -> None:
+    """Needs no line in the log: after a rebuild, the next import finds the file by its digest."""
+    db.execute(update(notes).where(notes.c.id == memory_id).values(origin=origin))
 
 
 def entries(db: Connection) -> Iterator[Entry]:
@@ -98,10 +108,10 @@ def _add(db: Connection, entry: Entry) -> None:
         db.execute(
             _ADD_PROJECT, {"key": entry.project, "name": entry.project_name or entry.project}
         )
-    if entry.moved_from:
-        db.execute(delete(notes).where(notes.c.origin == entry.moved_from))
-    if entry.origin and entry.digest:  # outlives the memory, so that a deleted note stays deleted
-        db.execute(_SET_NOTE, {"origin": entry.origin, "digest": entry.digest, "id": entry.id})
+    if entry.digest:  # outlives the memory, so that a deleted note stays deleted
+        origin = entry.origin if entry.origin and entry.origin.strip() else None  # or scrubbed
+        db.execute(_RELEASE_ORIGINS, {"new": origin, "old": entry.moved_from})
+        db.execute(insert(notes), {"id": entry.id, "digest": entry.digest, "origin": origin})
     _record(db, entry, uid, entry.restores)
     if entry.supersedes:
         # A crash can cut off the supersede line that follows, and both must not stay active.
