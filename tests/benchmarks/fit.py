@@ -26,7 +26,6 @@ GATE = [
     "strength",
     "tokens",
     "words²",
-    "words×length",
     "store_size",
     "first_person",
     "general",
@@ -37,14 +36,16 @@ GATE = [
     "closest×question_length",
     "tokens×question_length",
     "meaning×other_language",
+    "words×other_language",
 ]
+PERSONAS = ("nurse", "studio", "teacher")
 SCORE = ["strength", "share", "gate"]
 
-# The gate opens at this probability: silence about a memory costs more than one too many.
-GATE_THRESHOLD = 0.3
+# The gate opens at this probability: missing a memory costs twice as much as one too many.
+GATE_THRESHOLD = 0.333
 # Weak results are cut so as to lose the fewest answers while the personal suites return, on
 # average, no more than this many memories for a question.
-RETURNED_BUDGET = 2.9
+RETURNED_BUDGET = 3
 # A suite weighs this much against the ridge penalty, and its shrunk or crowded copies less.
 SUITE_WEIGHT = 200
 COPY_SHARE = 0.4
@@ -60,8 +61,15 @@ class Example:
 
 
 def fitting_cases(public):
-    nurse, studio, projects = map(suites.labelled, suites.FITTING_SUITES)
-    cases = [nurse, studio, projects, suites.mixed(nurse, projects), *suites.public_cases(public)]
+    nurse, studio, teacher, projects = map(suites.labelled, suites.FITTING_SUITES)
+    cases = [
+        nurse,
+        studio,
+        teacher,
+        projects,
+        suites.mixed(nurse, projects),
+        *suites.public_cases(public),
+    ]
     for case in (nurse, studio):
         for size, count in ((1, 40), (3, 20), (10, 8), (30, 3)):
             cases += [
@@ -124,17 +132,20 @@ def rounded(weights):
 
 def fit_probes():
     """Directions that tell general knowledge, and small talk, from what concerns the user."""
-    vectors = {
-        group: [
-            e.vector for e in stores.embedder().embed([t for triple in triples for t in triple])
-        ]
+    groups = {
+        group: stores.embedder().embed([text for triple in triples for text in triple])
         for group, triples in json.loads((DATA / "background.json").read_bytes()).items()
     }
-    personal = vectors["asking"] + vectors["facts"]
+    groups["general"] += groups["reference"]
+    personal = groups["asking"] + groups["facts"]
     probes = {}
-    for name, others in (("general", personal), ("chat", personal + vectors["general"])):
-        labels = np.array([1] * len(vectors[name]) + [0] * len(others))
-        fitted = logistic(np.array(vectors[name] + others), labels, 1, PROBE_RIDGE)
+    for name, ones, others, features in (
+        ("general", groups["general"], personal, ranking.probe_input),
+        ("chat", groups["chat"], personal + groups["general"], ranking.probe_input),
+        ("general_store", groups["general"], personal, lambda embedding: embedding.vector),
+    ):
+        labels = np.array([1] * len(ones) + [0] * len(others))
+        fitted = logistic(np.array([*map(features, ones + others)]), labels, 1, PROBE_RIDGE)
         probes[name] = fitted.round(3).tolist()
     return probes
 
@@ -172,7 +183,7 @@ def fit_cut(examples, rank, weights, is_open):
         gaps[row, : len(first)] = strengths.max() - strengths[first]
         merits[row, : len(first)] = ranking.merit(example.evidence, rank)[first]
         gold[row, : len(first)] = example.is_gold[first]
-    personal = [e.group in ("nurse", "studio") and bool(e.question.gold) for e in examples]
+    personal = [e.group in PERSONAS and bool(e.question.gold) for e in examples]
 
     groups = np.array([example.group for example in examples])
     in_suite = np.array([weights * (groups == group) for group in set(groups)])

@@ -14,8 +14,10 @@ from esfis.core.embedding.encoder import Encoder
 from esfis.core.embedding.geometry import unit
 from tests.support import shared_models
 
-# A thousand sentences estimate 384 directions poorly, so the whitening is held near the identity.
+# Two thousand sentences estimate 384 directions poorly, so the whitening is held near the identity.
 SHRINKAGE = 3
+# What a user and their assistant say. The encyclopaedic questions serve only the probes.
+GROUPS = ("facts", "asking", "general", "chat")
 
 
 def scatter(deviations):
@@ -25,7 +27,7 @@ def scatter(deviations):
 
 def main():
     groups = json.loads((Path(__file__).parent / "data/background.json").read_bytes())
-    texts = [text for triples in groups.values() for triple in triples for text in triple]
+    texts = [text for name in GROUPS for triple in groups[name] for text in triple]
     encoded = Encoder(shared_models() / model_files.NAME).encode(texts)
     tokens = [unit(one.tokens[1:-1]) for one in encoded]
 

@@ -84,7 +84,7 @@ def measure(cases):
 
 def cases_for(public):
     personal = suites.labelled("personal")
-    cases = [personal, suites.notes(), suites.labelled("teacher")]
+    cases = [personal, suites.notes(), suites.labelled("analyst")]
     cases.append(suites.mixed(personal, suites.notes()))
     cases += suites.public_cases(public) if public else []
     for size, count in ((1, 110), (3, 40), (10, 12)):

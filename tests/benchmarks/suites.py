@@ -15,7 +15,7 @@ from tests.support import DATA
 
 # One in this many questions of a public set is for fitting.
 FITTING_SHARE = 3
-FITTING_SUITES = ("nurse", "studio", "projects")
+FITTING_SUITES = ("nurse", "studio", "teacher", "projects")
 XQUAD_STORED_ARTICLES = 12
 UNRELATED_PER_STORE = 60
 

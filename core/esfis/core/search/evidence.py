@@ -13,7 +13,6 @@ from esfis.core.memory import Memory
 from esfis.core.search import matching, passages, vectors
 from esfis.core.search.index import Index, Mask, Rows, best_rows
 from esfis.core.storage.records import Records
-from esfis.core.words import fold
 
 SHORTLIST = 24
 SHORTLISTED_BY_WORDS = 4
@@ -29,9 +28,11 @@ CENTRING_SIZE = 60
 STORE_MEAN_SIZE = 10
 STRICTNESS = 6
 
+# Case and accents matter: Catalan's i is "and", US is a country, and últimos is no verb.
 _FIRST_PERSON = re.compile(
-    r"\b(?:i|my|mine|me|we|our|ours|us|jo|em|m|ens|meus?|meva|meves|nostr[ae]s?|tinc|tenim"
-    r"|yo|mis?|nos|nuestr[ao]s?|tengo|tenemos)\b"
+    r"\b(?:I|us|(?i:(?:do|did|can|should|am|have) i|my|mine|me|we|ours?"
+    r"|jo|em|m(?=['’])|(?<=['’])m|ens|meus?|meva|meves|nostr[ae]s?|tinc|tenim|s[oó]c|som|vaig|vam"
+    r"|yo|m[ií]s?|nos|nuestr[ao]s?|tengo|soy|estoy|[a-z]{2,}[aei]mos))\b"
 )
 
 
@@ -89,7 +90,7 @@ def gather(scope: Scope, question: Question, wanted: Mask, size: int = SHORTLIST
     context = {
         "store_size": math.log(scope.visible.sum()),
         "question_length": math.log1p(len(words.weights)),
-        "first_person": float(bool(_FIRST_PERSON.search(fold(question.text)))),
+        "first_person": float(bool(_FIRST_PERSON.search(question.text))),
     }
     return Evidence(
         question=question,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from esfis.core.embedding.base import Embedding
 from esfis.core.memory import Memory
 from esfis.core.search.calibration import WORDS_ALONE, Calibration, Weights, fitted
 from esfis.core.search.evidence import Evidence
@@ -24,6 +25,7 @@ UNCALIBRATED_MEANING = 1.5
 IDENTIFIER_SCORE = 0.5
 # The log-odds of small talk past which it counts for more.
 PLAINLY_CHAT = -2
+MANNER_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
@@ -112,24 +114,28 @@ def gate_signals(
     length = signals["question_length"]
     signals["words²"] = signals["words"] ** 2
     signals["words×question_length"] = signals["words"] * length
-    # A long text's vector knows only its summary, so its words must count for more.
-    signals["words×length"] = signals["words"] * signals["length"]
     embedding, store_mean = evidence.question.embedding, evidence.store_mean
     if probes and embedding and store_mean is not None:
-        general, chat = (np.array(probes[name]) for name in ("general", "chat"))
-        signals["general"] = float(embedding.vector @ general[:-1] + general[-1])
-        signals["general_store"] = float(store_mean @ general[:-1])
-        signals["chat"] = float(embedding.vector @ chat[:-1] + chat[-1])
+        manner = probe_input(embedding)
+        for name, vector in (("general", manner), ("chat", manner), ("general_store", store_mean)):
+            signals[name] = float(vector @ probes[name][:-1] + probes[name][-1])
         signals["plainly_chat"] = max(signals["chat"] - PLAINLY_CHAT, 0)
         # General knowledge is out of place only where the memories are personal.
         signals["general×general_store"] = signals["general"] * signals["general_store"]
         # A long question is judged more by its gist, and less token by token.
         signals["closest×question_length"] = float(evidence.signals["meaning"].max()) * length
         signals["tokens×question_length"] = signals["tokens"] * length
-        # Across languages words cannot match, so the same cosine is better evidence.
+        # Across languages less can match, so what does is better evidence.
         differ = chance_of_differing(evidence.question.text, evidence.candidates[best].text)
         signals["meaning×other_language"] = signals["meaning"] * differ
+        signals["words×other_language"] = signals["words"] * differ
     return signals
+
+
+def probe_input(embedding: Embedding) -> Numbers:
+    """What a text is about, and from its tokens how it is put: its person, mood and tense."""
+    assert embedding.tokens is not None, "probes are fitted only to embedders with tokens"
+    return np.concatenate([embedding.vector, MANNER_WEIGHT * embedding.tokens.mean(axis=0)])
 
 
 def score_signals(strengths: Numbers, gate_log_odds: float) -> dict[str, Numbers]:
