@@ -1,12 +1,17 @@
+import json
 import zlib
 from datetime import datetime
 
+import keyring
 import numpy as np
 import pytest
+from keyring.backend import KeyringBackend
 
 from esfis.core import Store, times
 from esfis.core.embedding.base import Embedding
+from esfis.core.observing import client
 from esfis.core.words import words
+from tests.model_server import ModelServer
 from tests.support import temporary_home, use_embedder
 
 
@@ -26,6 +31,22 @@ class WordHasher:
         for word in words(text):
             vector[zlib.crc32(word.encode()) % self._width] += 1
         return vector / np.linalg.norm(vector)
+
+
+class PocketKeyring(KeyringBackend):
+    priority = 1
+
+    def __init__(self):
+        self.secrets = {}
+
+    def get_password(self, service, username):
+        return self.secrets.get((service, username))
+
+    def set_password(self, service, username, password):
+        self.secrets[service, username] = password
+
+    def delete_password(self, service, username):
+        del self.secrets[service, username]
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +79,32 @@ def real_store(home):
 @pytest.fixture
 def no_model(home, monkeypatch):
     monkeypatch.setenv("ESFIS_MODEL_DIR", str(home / "models"))
+
+
+@pytest.fixture
+def configure(home):
+    def write(**settings):
+        (home / ".esfis").mkdir(exist_ok=True)
+        (home / ".esfis/config.json").write_text(json.dumps(settings))
+
+    return write
+
+
+@pytest.fixture
+def server(configure, monkeypatch):
+    """The provider that Observe is set to use."""
+    monkeypatch.setattr(client, "FIRST_WAIT_S", 0.02)
+    with ModelServer() as running:
+        configure(**running.settings())
+        yield running
+
+
+@pytest.fixture
+def pocket(monkeypatch):
+    """A keyring that works. Without it, there is none."""
+    ring = PocketKeyring()
+    monkeypatch.setattr(keyring, "get_keyring", lambda: ring)
+    return ring
 
 
 @pytest.fixture

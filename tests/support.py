@@ -1,6 +1,7 @@
 """What tests and benchmarks share: the model cache, and homes that are nobody's."""
 
 import os
+import subprocess
 from contextlib import chdir, contextmanager
 from functools import cache
 from pathlib import Path
@@ -33,7 +34,8 @@ def model_sources():
 
 def isolated_environment(home, models=None):
     """The variables of a user whose home is `home`, and who has no assistant running."""
-    unwanted = ("CLAUDE", "CODEX", "ESFIS", "XDG_", "HF_HOME", "FORCE_COLOR", "PYTHONDONTWRITE")
+    unwanted = ("CLAUDE", "CODEX", "ESFIS", "ANTHROPIC", "OPENAI", "XDG_", "DBUS_", "HF_HOME")
+    unwanted += ("FORCE_COLOR", "PYTHONDONTWRITE")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
     return inherited | {
         "HOME": str(home),
@@ -41,6 +43,7 @@ def isolated_environment(home, models=None):
         "ESFIS_HOME": str(home / ".esfis"),
         "ESFIS_MODEL_DIR": str(models or shared_models()),
         "HF_HUB_OFFLINE": "1",
+        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         "ORT_DISABLE_TELEMETRY": "1",
     }
 
@@ -52,6 +55,17 @@ def temporary_home():
         home = Path(folder).resolve()
         with patch.dict(os.environ, isolated_environment(home), clear=True):
             yield home
+
+
+@contextmanager
+def virtual_screen():
+    """Yields the DISPLAY of an X server of its own."""
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x800x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            yield f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()
 
 
 def use_embedder(store, embedder):

@@ -225,3 +225,10 @@ def test_a_page_counts_the_whole_listing(store):
     assert (page.total, page.by_kind) == (3, {"fact": 2, "instruction": 1})
     assert page.by_project == {None: 2, "web": 1}
     assert texts(store, project="everywhere", kind="fact") == ["Three"]
+
+
+def test_a_changed_name_in_a_short_fact_is_shown_as_similar(real_store):
+    real_store.remember("The user lives in Reus")
+    real_store.remember("The user plays the oboe")
+    saved = real_store.remember("The user lives in Vic")
+    assert [match.memory.id for match in saved.similar] == [1]

@@ -13,7 +13,7 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
-def _awaitable(
+def awaitable(
     operation: Callable[Concatenate[Store, _Arguments], _Result], *, queued: bool = True
 ) -> Callable[Concatenate["AsyncStore", _Arguments], Coroutine[Any, Any, _Result]]:
     async def run(
@@ -53,19 +53,19 @@ class AsyncStore:
         await asyncio.to_thread(self._worker.shutdown)
         await asyncio.to_thread(self._store.close)
 
-    prepare = _awaitable(Store.prepare, queued=False)
-    import_notes = _awaitable(Store.import_notes, queued=False)
-    refresh_imports = _awaitable(Store.refresh_imports, queued=False)
-    export = _awaitable(Store.export, queued=False)
-    is_prepared = _awaitable(Store.is_prepared)
-    remember = _awaitable(Store.remember)
-    correct = _awaitable(Store.correct)
-    recall = _awaitable(Store.recall)
-    instructions = _awaitable(Store.instructions)
-    get = _awaitable(Store.get)
-    lineage = _awaitable(Store.lineage)
-    memories = _awaitable(Store.memories)
-    review = _awaitable(Store.review)
-    forget = _awaitable(Store.forget)
-    restore = _awaitable(Store.restore)
-    delete = _awaitable(Store.delete)
+    prepare = awaitable(Store.prepare, queued=False)
+    import_notes = awaitable(Store.import_notes, queued=False)
+    refresh_imports = awaitable(Store.refresh_imports, queued=False)
+    export = awaitable(Store.export, queued=False)
+    is_prepared = awaitable(Store.is_prepared)
+    remember = awaitable(Store.remember)
+    correct = awaitable(Store.correct)
+    recall = awaitable(Store.recall)
+    instructions = awaitable(Store.instructions)
+    get = awaitable(Store.get)
+    lineage = awaitable(Store.lineage)
+    memories = awaitable(Store.memories)
+    review = awaitable(Store.review)
+    forget = awaitable(Store.forget)
+    restore = awaitable(Store.restore)
+    delete = awaitable(Store.delete)

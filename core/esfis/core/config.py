@@ -1,12 +1,19 @@
-"""The user's settings, from config.json."""
+"""The user's settings, in config.json."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
+from esfis.core import files
 from esfis.core.errors import InvalidInput
+from esfis.core.home import Home
+from esfis.core.observing.presets import PRESETS
+
+LANGUAGES = ("system", "ca", "es", "en")
+MAX_TIMEOUT_S = 3600
 
 
 @dataclass(frozen=True)
@@ -14,9 +21,32 @@ class Config:
     correct_threshold: float = 0.8  # the score at which a correction by query acts
     project_aliases: Mapping[str, str] = field(default_factory=dict)  # new folder: old folder
     refresh_imports: bool = True
+    language: str = "system"
+    observe_provider: str = "anthropic"
+    observe_model: str = ""  # when empty, these two are the provider's own
+    observe_endpoint: str = ""
+    observe_timeout_s: float = 120
 
 
-_RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+_Rule = tuple[str, Callable[[Any], bool]]
+
+
+def _one_of(choices: Collection[str]) -> _Rule:
+    return f"one of {', '.join(choices)}", lambda value: isinstance(value, str) and value in choices
+
+
+def is_endpoint(value: object) -> bool:
+    """A user, a password or a query could hold a key, and keys are never kept in a file."""
+    if not isinstance(value, str) or not value.isprintable() or set(value) & set(" @?#"):
+        return False
+    try:
+        url = urlsplit(value)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+_RULES: dict[str, _Rule] = {
     "correct_threshold": (
         "a number from 0 to 1",
         lambda value: type(value) in (int, float) and 0 <= value <= 1,
@@ -26,19 +56,49 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         'an object such as {"/new/folder": "/old/folder"}',
         lambda value: isinstance(value, dict) and all(isinstance(v, str) for v in value.values()),
     ),
+    "language": _one_of(LANGUAGES),
+    "observe_provider": _one_of(PRESETS),
+    "observe_model": ("a model's name", lambda value: type(value) is str and value.isprintable()),
+    "observe_endpoint": (
+        "an address such as http://localhost:8080/v1, with no user, password or query",
+        lambda value: value == "" or is_endpoint(value),
+    ),
+    "observe_timeout_s": (
+        f"a number of seconds above 0, up to {MAX_TIMEOUT_S}",
+        lambda value: type(value) in (int, float) and 0 < value <= MAX_TIMEOUT_S,
+    ),
 }
 
 
 def load(path: Path) -> Config:
-    """Keys that this release does not know are ignored: a newer one may have written them."""
+    return _checked(_read(path), path)
+
+
+def update(home: Home, changes: Mapping[str, object]) -> Config:
+    """Change these keys, and leave the others as the user or a newer release wrote them."""
+    with files.lock(home.lock):
+        settings = _read(home.config) | dict(changes)
+        checked = _checked(settings, home.config)
+        with files.replacing(home.config.resolve()) as file:
+            text = json.dumps(settings, ensure_ascii=False, indent=2) + "\n"
+            file.write(text.encode(errors="backslashreplace"))
+    return checked
+
+
+def _read(path: Path) -> dict[str, Any]:
     try:
         settings = json.loads(path.read_bytes())
     except FileNotFoundError:
-        return Config()
+        return {}
     except (OSError, ValueError, RecursionError) as error:
         raise InvalidInput(f"Cannot read {path}: {error}") from error
     if not isinstance(settings, dict):
         raise InvalidInput(f"{path} must hold a JSON object.")
+    return settings
+
+
+def _checked(settings: Mapping[str, Any], path: Path) -> Config:
+    """Keys that this release does not know are ignored: a newer one may have written them."""
     known = {key: value for key, value in settings.items() if key in _RULES}
     for key, value in known.items():
         expected, is_valid = _RULES[key]

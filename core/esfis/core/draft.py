@@ -17,6 +17,7 @@ class Draft:
     expires_at: int | None = None
     permanent: bool = False  # the caller asked for no expiry
     reason: str | None = None
+    source: str | None = None  # in place of the store's own
     redacted: tuple[str, ...] = ()
 
     @classmethod

@@ -13,6 +13,13 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
 def sync(file: BinaryIO) -> None:
     file.flush()
     if sys.platform == "darwin":

@@ -38,6 +38,10 @@ class Home:
         return self.root / "imports.json"
 
     @property
+    def kept(self) -> Path:
+        return self.root / "kept.txt"
+
+    @property
     def backups(self) -> Path:
         return self.root / "backups"
 

@@ -11,6 +11,7 @@ from esfis.core.memory import Confidence, Kind
 KIB = 1024
 MAX_TEXT_BYTES = 256 * KIB
 MAX_QUESTION_BYTES = 64 * KIB
+MAX_CONVERSATION_BYTES = 5 * KIB * KIB
 MAX_LABEL_BYTES = 4 * KIB  # a summary, a reason, a source or a project
 MAX_INSTRUCTION_CHARS = 1000
 MAX_INTEGER = 2**53
@@ -55,7 +56,8 @@ class Screen:
 
 def check_size(value: str, name: str, limit: int) -> None:
     if len(value) > limit or len(value.encode(errors="replace")) > limit:
-        raise InvalidInput(f"The {name} is over the limit of {limit // KIB} KiB.")
+        size = f"{limit // KIB} KiB" if limit < KIB * KIB else f"{limit // KIB // KIB} MiB"
+        raise InvalidInput(f"The {name} is over the limit of {size}.")
 
 
 def check_instruction(text: str) -> None:

@@ -72,6 +72,18 @@ class Saved:
 
 
 @dataclass(frozen=True)
+class Preview:
+    """How a text that is not saved yet stands to what is."""
+
+    known: Memory | None
+    similar: tuple[Match, ...]
+
+    @property
+    def status(self) -> Literal["new", "known", "similar"]:
+        return "known" if self.known else "similar" if self.similar else "new"
+
+
+@dataclass(frozen=True)
 class Undecided:
     """A correction whose query did not single out one memory. Nothing was changed."""
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from esfis.core import inputs, times
 from esfis.core.context import Context
 from esfis.core.draft import Draft
-from esfis.core.memory import Memory, Saved
+from esfis.core.memory import Memory, Preview, Saved
 from esfis.core.projects import Projects
 from esfis.core.search import backfill, similar, vectors
 from esfis.core.storage.journal import Entry
@@ -68,6 +68,17 @@ def restore(context: Context, memory_id: int) -> Saved:
     return _embedding_around(context, draft, write)
 
 
+def preview(context: Context, text: str, project: str | None) -> Preview:
+    """What `remember` would say, with nothing written."""
+    draft = Draft(text=inputs.Screen().text(text), project=project)
+    with context.reading() as records:
+        content = _content(context, records.projects, draft)
+        twins = [twin for twin in _twins(records, content) if _covers(twin, content, draft)]
+    if twins:
+        return Preview(twins[0], ())
+    return Preview(None, similar.similar_to_text(context, draft.text))
+
+
 def _embedding_around(
     context: Context, draft: Draft, write: Callable[[Records, Writer], Saved]
 ) -> Saved:
@@ -90,7 +101,7 @@ def _content(context: Context, projects: Projects, draft: Draft) -> Entry:
         text=draft.text,
         summary=draft.summary,
         kind=draft.kind,
-        source=context.source,
+        source=draft.source or context.source,
         client=context.client,
         project=project.key if project else None,
         project_name=project.name if project else None,
@@ -131,21 +142,12 @@ def _save(
     records: Records, writer: Writer, content: Entry, draft: Draft, old: Memory | None
 ) -> Saved:
     """Add `content` in place of `old`, unless a memory that applies there already says it."""
-    projects = records.projects
-    place = projects.of(content.project)
-    twins = [
-        memory
-        for memory in records.saying_the_same(draft.text, View(ended=True))
-        if memory != old
-        and memory.active
-        and (not memory.expired or _expiry(memory) == content.expires_at)
-        and (place is None or projects.of(memory.project_id) in (None, place))
-    ]
+    twins = [twin for twin in _twins(records, content) if twin != old]
     replaced = [old] if old else []
     known = next((twin for twin in twins if _covers(twin, content, draft)), None)
     if known is None:
         # A write for one project never takes a memory away from the others.
-        twins = [twin for twin in twins if place is None or twin.project_id]
+        twins = [twin for twin in twins if content.project is None or twin.project_id]
         if twins and old is None:
             content = _inheriting(content, draft, twins[0])
             content = replace(content, summary=content.summary or twins[0].summary)
@@ -154,6 +156,19 @@ def _save(
     for superseded in replaced:
         writer.supersede(superseded, memory, draft.reason)
     return Saved("known" if known else "saved", memory, replaced=tuple(m.id for m in replaced))
+
+
+def _twins(records: Records, content: Entry) -> list[Memory]:
+    """The memories in force with the same words, where `content` would apply."""
+    projects = records.projects
+    place = projects.of(content.project)
+    return [
+        memory
+        for memory in records.saying_the_same(content.text or "", View(ended=True))
+        if memory.active
+        and (not memory.expired or _expiry(memory) == content.expires_at)
+        and (place is None or projects.of(memory.project_id) in (None, place))
+    ]
 
 
 def _checked(content: Entry, replaced: list[Memory]) -> Entry:

@@ -11,7 +11,7 @@ from esfis.core.memory import Progress
 
 class Model:
     def __init__(self, models: Path) -> None:
-        self._folder = models / model_files.NAME
+        self.folder = models / model_files.NAME
         self._embedder: Embedder | None = None
         self._loading = threading.Lock()
         self._problem: str | None = None
@@ -26,10 +26,10 @@ class Model:
         """Why `embedder` gave None."""
         if self._problem:
             return self._problem
-        return "the model is damaged" if self._folder.exists() else "the model is not downloaded"
+        return "the model is damaged" if self.folder.exists() else "the model is not downloaded"
 
     def is_on_disk(self) -> bool:
-        return self._embedder is not None or model_files.is_whole(self._folder)
+        return self._embedder is not None or model_files.is_whole(self.folder)
 
     def embedder(self) -> Embedder | None:
         """Waits for a model that is on disk to load, and never for a download."""
@@ -38,7 +38,7 @@ class Model:
                 try:
                     from esfis.core.embedding.granite import Granite
 
-                    self._embedder = Granite(self._folder)
+                    self._embedder = Granite(self.folder)
                 except Exception as error:  # onnxruntime's errors share no narrower base
                     self._problem = f"the model could not be loaded ({_first_line(error)})"
             return self._embedder
@@ -51,7 +51,7 @@ class Model:
         try:
             from esfis.core.embedding.install import install
 
-            install(self._folder, progress)
+            install(self.folder, progress)
         except Exception as error:  # the hub, HTTP, ONNX and the disk: nothing here is fatal
             self._problem = f"the model could not be downloaded ({_first_line(error)})"
             raise ModelUnavailable(f"Working by words alone: {self._problem}.") from error

@@ -1,7 +1,6 @@
 """Long texts and long questions, as passages short enough to be about one thing."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +9,7 @@ from sqlalchemy import Connection
 from esfis.core.memory import Memory
 from esfis.core.search import matching
 from esfis.core.search.index import Index, Mask
+from esfis.core.splitting import split
 from esfis.core.words import index_terms, words
 
 PASSAGE_CHARS = 400
@@ -19,23 +19,6 @@ INNER_PASSAGES = 2
 RARE_HOLDERS = 20
 
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*#|\d])")
-_BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"\n|[.!?…]\s|[。！？]"), re.compile(r"\s"))
-
-
-def split(text: str) -> Iterator[str]:
-    """Consecutive passages, each ending at a paragraph, else a sentence, else a word."""
-    start = 0
-    while len(text) - start > PASSAGE_CHARS:
-        earliest, end = start + PASSAGE_CHARS // 4, start + PASSAGE_CHARS
-        for pattern in _BREAKS:
-            if breaks := list(pattern.finditer(text, earliest, end)):
-                end = breaks[-1].end()
-                break
-        if passage := text[start:end].strip():
-            yield passage
-        start = end
-    if passage := text[start:].strip():
-        yield passage
 
 
 def best_passage(memory: Memory, question: matching.WordMatch) -> tuple[str, dict[str, float]]:
@@ -57,7 +40,7 @@ def best_sentence(passage: str, question: matching.WordMatch) -> tuple[str, floa
 
 def searches(db: Connection, index: Index, visible: Mask, question: str) -> list[str]:
     """What to search for. However long the question, there are only a few short searches."""
-    parts = list(split(question))
+    parts = list(split(question, PASSAGE_CHARS))
     if len(parts) <= 2 + INNER_PASSAGES:
         return [question] if len(question) <= PASSAGE_CHARS * 1.5 else parts
     inner = {part: set(words(part)) for part in parts[1:-1]}
@@ -79,7 +62,7 @@ def searches(db: Connection, index: Index, visible: Mask, question: str) -> list
 
 @lru_cache(maxsize=128)
 def _passages(text: str) -> list[tuple[str, frozenset[str]]]:
-    return [(passage, _terms(passage)) for passage in split(text)]
+    return [(passage, _terms(passage)) for passage in split(text, PASSAGE_CHARS)]
 
 
 def _terms(text: str) -> frozenset[str]:

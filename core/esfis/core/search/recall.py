@@ -56,7 +56,8 @@ class Search:
         here: Project | None,
         question: str,
     ) -> None:
-        self._records, self._index, self._view, self._here = records, index, view, here
+        self.records, self._index, self._view, self._here = records, index, view, here
+        self.ids = index["id"]
         self.visible = index.visible(view)
         self.facts = ~index["is_instruction"]
         preferred = index.in_projects(here.keys if here else ())
@@ -99,7 +100,7 @@ class Search:
 
     def instructions(self) -> Instructions:
         # Even among superseded facts, only instructions in force are to be followed.
-        standing = self._records.instructions(replace(self._view, ended=False))
+        standing = self.records.instructions(replace(self._view, ended=False))
         return instructions.choose(
             standing,
             self._here,
@@ -130,7 +131,7 @@ class Search:
         rows = self._index.rows([memory.id for memory in memories])
         scores = np.full(len(rows), -np.inf)
         for question in self._questions:
-            words = matching.match(self._records.db, self._index, self.visible, question.text)
+            words = matching.match(self.records.db, self._index, self.visible, question.text)
             score = evidence.rough_scores(words)[rows]
             if question.embedding and self._index.embedded().any():
                 score += self._index.vectors(rows) @ question.embedding.vector

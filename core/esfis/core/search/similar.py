@@ -7,16 +7,22 @@ from numpy.typing import NDArray
 
 from esfis.core.context import Context
 from esfis.core.memory import Match, Memory
-from esfis.core.search import backfill, matching
+from esfis.core.search import backfill, kept, matching
 from esfis.core.search.index import Index, Mask, best_rows
 from esfis.core.search.passages import PASSAGE_CHARS
+from esfis.core.storage.database import explained
 from esfis.core.storage.records import Records, View
 from esfis.core.words import stem, words
 
 SIMILAR_SHOWN = 3
-# Cosines of the stored vectors, or shares of words without them. docs/recall.md has the figures.
+# docs/recall.md has what these two find.
 SIMILAR = 0.6
 SUSPECT = 0.7
+# A changed name moves a short text's vector far, and hardly its wording. So for the nearest few,
+# shared words make up this much of what the cosine lacks.
+WORDING_SHARE = 0.5
+NEAREST = 8
+NEAR = 0.45
 # Comparing every pair of 100,000 would take minutes, so the newest are compared with all.
 REVIEWED = 2000
 GROUP_SIZE = 5
@@ -34,9 +40,25 @@ def similar_to(context: Context, memory: Memory) -> tuple[Match, ...]:
         return _closest(records, index, scores, others & (scores >= SIMILAR), SIMILAR_SHOWN)
 
 
+def similar_to_text(context: Context, text: str) -> tuple[Match, ...]:
+    """The same, for a text that is not saved."""
+    embedder = backfill.ready_embedder(context)
+    vector = embedder.embed([text])[0].vector if embedder else None
+    with context.reading() as records:
+        index = context.index(records.db, embedder.tag if embedder else None)
+        visible = index.visible(View())
+        if vector is None:
+            scores = _shared_words(records, index, visible, text)
+        else:
+            scores = _with_wording(records, index, visible, text, index.products(vector))
+        return _closest(records, index, scores, visible & (scores >= SIMILAR), SIMILAR_SHOWN)
+
+
 def review(context: Context, kind: str | None, project: str | None) -> list[tuple[Match, ...]]:
     """Groups that look redundant or contradictory, the most alike first."""
     embedder = backfill.ready_embedder(context)
+    with explained(context.home):
+        companions = kept.companions(context.home)
     with context.reading() as records:
         index = context.index(records.db, embedder.tag if embedder else None)
         visible = index.visible(View())
@@ -49,6 +71,8 @@ def review(context: Context, kind: str | None, project: str | None) -> list[tupl
                 continue
             alike = free & (scores >= SUSPECT)
             alike[row] = False
+            if uids := companions.get(memory.uid):
+                alike &= ~np.isin(index["id"], [records.id_of(uid) or 0 for uid in uids])
             # Two projects may well each have their own port, and both be right.
             if place := records.projects.of(memory.project_id):
                 alike &= index.in_projects({None, *place.keys})
@@ -75,16 +99,33 @@ def _likeness(
             cosines = dict(zip(index["id"][with_vector].tolist(), products.T, strict=True))
         for memory in batch:
             if memory.id in cosines:
-                yield cosines[memory.id]
+                others = visible & (index["id"] != memory.id)
+                gist = backfill.gist(memory.text, memory.summary)
+                yield _with_wording(records, index, others, gist, cosines[memory.id])
             else:
-                yield _shared_words(records, index, visible, memory)
+                yield _shared_words(records, index, visible, memory.text)
 
 
-def _shared_words(
-    records: Records, index: Index, visible: Mask, memory: Memory
+def _with_wording(
+    records: Records, index: Index, among: Mask, gist: str, cosines: NDArray[np.float32]
 ) -> NDArray[np.float32]:
+    rows = best_rows(cosines, among & (cosines >= NEAR), NEAREST)
+    if len(rows):
+        own = _stems(gist)
+        for row, other in zip(rows, records.several(index["id"][rows].tolist()), strict=True):
+            theirs = _stems(backfill.gist(other.text, other.summary))
+            shared = 2 * len(own & theirs) / max(len(own) + len(theirs), 1)
+            cosines[row] += (1 - cosines[row]) * shared * WORDING_SHARE
+    return cosines
+
+
+def _stems(text: str) -> set[str]:
+    return set(map(stem, words(text[:PASSAGE_CHARS])))
+
+
+def _shared_words(records: Records, index: Index, visible: Mask, text: str) -> NDArray[np.float32]:
     """Dice's coefficient, over the stems of the text's opening."""
-    own = list(words(memory.text[:PASSAGE_CHARS]))
+    own = list(words(text[:PASSAGE_CHARS]))
     shared = np.zeros(len(index), np.float32)
     for rows in matching.postings(records.db, index, visible, set(map(stem, own))).values():
         shared[rows] += 1

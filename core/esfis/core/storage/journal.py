@@ -64,13 +64,6 @@ _PRIVATE_VALUE = re.compile(
 _ID = re.compile(rb'"(?:id|by)"\s*:\s*(\d{1,18})')
 
 
-def size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except FileNotFoundError:
-        return 0
-
-
 def encode(entry: Entry) -> bytes:
     line = {key: value for key, value in vars(entry).items() if value is not None}
     line |= {key: times.to_iso(line[key]) for key in _TIMES if key in line}

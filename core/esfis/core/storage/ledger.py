@@ -108,7 +108,7 @@ class Ledger:
         db = database.open_current(self.home)
         try:
             self._inode = self._current_inode()
-            if _position(db) != journal.size(self.home.log):
+            if _position(db) != files.size(self.home.log):
                 with database.transaction(db, write=True):
                     self._catch_up(db)
         except BaseException:
@@ -125,7 +125,7 @@ class Ledger:
         return self.home.database.stat().st_ino if self.home.database.exists() else 0
 
     def _catch_up(self, db: Connection) -> None:
-        applied, size = _position(db), journal.size(self.home.log)
+        applied, size = _position(db), files.size(self.home.log)
         if size > applied:
             for entry in journal.read(self.home.log, applied):
                 replay.apply(db, entry)
@@ -135,11 +135,11 @@ class Ledger:
 
     def _write_log_again(self, db: Connection) -> None:
         log = self.home.log
-        if journal.size(log):
+        if files.size(log):
             shutil.copy(log, self.home.backup_path(log, "short"))
         with files.replacing(log) as file:
             file.writelines(map(journal.encode, replay.entries(db)))
-        _set_position(db, journal.size(log))
+        _set_position(db, files.size(log))
         logger.warning("%s was missing or cut short. It was written again from the database.", log)
 
 

@@ -109,12 +109,7 @@ class Records:
     def page(
         self, view: View, kind: str | None, project: str | None, limit: int | None, offset: int
     ) -> Page:
-        conditions = view.conditions()
-        if kind:
-            conditions.append(memories.c.kind == kind)
-        if project:
-            place, column = self.projects.resolve(project), memories.c.project
-            conditions.append(column.in_(place.keys) if place else column.is_(None))
+        conditions = [*view.conditions(), *self.narrowing(kind, project)]
         groups = (memories.c.kind, memories.c.project)
         by_kind: Counter[str] = Counter()
         by_project: Counter[str | None] = Counter()
@@ -124,6 +119,13 @@ class Records:
             by_project[self.projects.label(key) if key else None] += count
         found = self._select(*conditions, limit=limit, offset=offset)
         return Page(tuple(found), by_kind.total(), dict(by_kind), dict(by_project.most_common()))
+
+    def narrowing(self, kind: str | None, project: str | None) -> list[ColumnElement[bool]]:
+        conditions = [memories.c.kind == kind] if kind else []
+        if project:
+            place, column = self.projects.resolve(project), memories.c.project
+            conditions.append(column.in_(place.keys) if place else column.is_(None))
+        return conditions
 
     def lineage(self, memory_id: int) -> list[Memory]:
         """Every version, oldest first. The links outlive a deleted version."""

@@ -1,0 +1,29 @@
+"""Where the words of a search are in a text."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from esfis.core.words import stem, words
+
+_WORD = re.compile(r"\w(?:[\w\u0300-\u036f]|·(?=\w))*")
+
+
+def spans(text: str, search: str) -> Iterator[tuple[int, int]]:
+    """Words that share a stem with one searched for, or that begin with it."""
+    typed, stems = _terms(search)
+    if not typed:
+        return
+    for word in _WORD.finditer(text):
+        found = list(words(word[0]))
+        if len(found) > 1 and not word[0].isascii():  # a script with no spaces, searched by pairs
+            pairs = (i for i in range(*word.span()) if text[i : i + 2] in typed)
+            yield from ((i, i + 2) for i in pairs)
+        elif any(one.startswith(typed) or stem(one) in stems for one in found):
+            yield word.span()
+
+
+@lru_cache(maxsize=4)
+def _terms(search: str) -> tuple[tuple[str, ...], frozenset[str]]:
+    typed = tuple(dict.fromkeys(words(" ".join(_WORD.findall(search)))))
+    return typed, frozenset(map(stem, typed))

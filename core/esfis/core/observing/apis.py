@@ -1,0 +1,85 @@
+"""The two shapes of request and reply: Anthropic's Messages, and OpenAI's Chat Completions."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from esfis.core.observing.errors import BadReply
+from esfis.core.observing.presets import PRESETS
+from esfis.core.observing.provider import Provider
+
+Json = Mapping[str, Any]
+
+REFUSED = "The model refused to read this text."
+TRUNCATED = "The model's reply was cut short. Try a shorter text, or another model."
+MALFORMED = "The model's reply was not the list that was asked for. Try again, or another model."
+
+
+class Api(Protocol):
+    path: str
+
+    def headers(self, key: str | None) -> dict[str, str]: ...
+
+    def body(self, provider: Provider, system: str, text: str, schema: Json) -> Json: ...
+
+    def text(self, reply: Json) -> str:
+        """Raises BadReply, or what indexing raises if the reply has another shape."""
+
+
+class Messages:
+    path = "messages"
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"anthropic-version": "2026-10-21", **({"x-api-key": key} if key else {})}
+
+    def body(self, provider: Provider, system: str, text: str, schema: Json) -> Json:
+        return {
+            "model": provider.model,
+            "max_tokens": provider.reply_tokens,
+            "system": system,
+            "messages": [{"role": "user", "content": text}],
+            "output_config": {"format": {"type": "json_schema", "schema": schema}},
+        }
+
+    def text(self, reply: Json) -> str:
+        match reply.get("stop_reason"):
+            case "refusal":
+                raise BadReply(REFUSED)
+            case "max_tokens" | "model_context_window_exceeded":
+                raise BadReply(TRUNCATED)
+            case "schema_enforcement_failed":
+                raise BadReply(MALFORMED)
+        return "".join(block["text"] for block in reply["content"] if block["type"] == "text")
+
+
+class ChatCompletions:
+    path = "chat/completions"
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def body(self, provider: Provider, system: str, text: str, schema: Json) -> Json:
+        # OpenAI has renamed the limit, and Ollama knows only the old name.
+        openai = PRESETS["openai"]
+        is_openai = provider.preset == openai or provider.endpoint == openai.endpoint
+        return {
+            "model": provider.model,
+            "max_completion_tokens" if is_openai else "max_tokens": provider.reply_tokens,
+            "messages": [{"role": "system", "content": system}, {"role": "user", "content": text}],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "memories", "strict": True, "schema": schema},
+            },
+        }
+
+    def text(self, reply: Json) -> str:
+        choice = reply["choices"][0]
+        message = choice["message"]
+        if message.get("refusal") or choice.get("finish_reason") == "content_filter":
+            raise BadReply(REFUSED)
+        if choice.get("finish_reason") == "length":
+            raise BadReply(TRUNCATED)
+        # LM Studio's reasoning models may leave the answer among their thoughts.
+        return str(message.get("content") or message["reasoning_content"])
+
+
+APIS: dict[str, Api] = {"anthropic": Messages(), "openai": ChatCompletions()}

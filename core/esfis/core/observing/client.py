@@ -1,0 +1,161 @@
+"""Talks to a provider over HTTP, and tries again after the faults that pass."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx2
+import tenacity
+
+from esfis.core import lines
+from esfis.core.observing.apis import APIS, MALFORMED, Json
+from esfis.core.observing.errors import BadReply, PassingFault, ProviderError
+from esfis.core.observing.keys import Keys
+from esfis.core.observing.provider import Provider
+
+RETRIES = 3
+FIRST_WAIT_S = 1.0
+LONGEST_WAIT_S = 10.0
+MAX_REPLY_BYTES = 2**22
+
+# Called with the fault, and the seconds until the next try.
+OnRetry = Callable[[ProviderError, float], None]
+
+_WRONG_SHAPE = (LookupError, TypeError, AttributeError)
+
+
+@asynccontextmanager
+async def connected(provider: Provider, keys: Keys) -> AsyncIterator["Client"]:
+    key = (await keys.find(provider)).secret
+    if provider.needs_key and not key:
+        raise ProviderError(
+            "There is no API key for {host}. Save one in Settings, or set {variable}.",
+            host=provider.host,
+            variable=provider.key_variable,
+        )
+    try:
+        http = await asyncio.to_thread(  # it reads the system's certificates
+            httpx2.AsyncClient,
+            base_url=provider.endpoint,
+            headers=APIS[provider.preset.api].headers(key),
+            timeout=None,  # the client's own is for each read, and ours for the whole request
+            follow_redirects=False,  # or the key and the text would go where nobody chose
+            trust_env=not provider.is_local,  # a proxy would take local text off the machine
+        )
+    except (httpx2.InvalidURL, ValueError, ImportError, OSError) as error:  # or a bad proxy
+        raise ProviderError(_UNREACHABLE, host=provider.host, cause=error) from error
+    async with http:
+        yield Client(provider, http, key)
+
+
+_UNREACHABLE = "Could not reach {host} ({cause}). Check the endpoint, and that its server is up."
+
+
+class Client:
+    def __init__(self, provider: Provider, http: httpx2.AsyncClient, key: str | None) -> None:
+        self.provider, self._http, self._key = provider, http, key
+        self._api = APIS[provider.preset.api]
+
+    async def models(self) -> list[str]:
+        reply = await self._request("models")
+        with suppress(*_WRONG_SHAPE):
+            return [lines.one_line(model["id"]) for model in reply["data"]]
+        return []
+
+    async def ask(self, system: str, text: str, schema: Json, on_retry: OnRetry | None) -> str:
+        """The model's answer. Without `on_retry`, it is asked only once."""
+        if not self.provider.model:
+            raise ProviderError("No model is chosen. Choose one in Settings (observe_model).")
+        body = self._api.body(self.provider, system, text, schema)
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(PassingFault),
+            stop=tenacity.stop_after_attempt(1 + RETRIES if on_retry else 1),
+            wait=_wait_s,
+            before_sleep=lambda state: on_retry and on_retry(_fault(state), state.upcoming_sleep),
+            reraise=True,
+        )
+        reply: Any = await retrying(self._request, self._api.path, body)
+        try:
+            return self._api.text(reply)
+        except _WRONG_SHAPE as error:
+            raise BadReply(MALFORMED) from error
+
+    async def _request(self, path: str, body: Json | None = None) -> Any:
+        """The reply's JSON, or None if it is not JSON."""
+        provider, data = self.provider, bytearray()
+        try:
+            async with (
+                asyncio.timeout(provider.timeout_s),
+                self._http.stream("POST" if body else "GET", path, json=body) as response,
+            ):
+                async for block in response.aiter_bytes():
+                    data += block
+                    if len(data) > MAX_REPLY_BYTES:
+                        raise BadReply(MALFORMED)
+        except TimeoutError as error:
+            raise PassingFault(
+                "{host} did not answer within {seconds} s. A slow model needs a longer timeout.",
+                host=provider.host,
+                seconds=f"{provider.timeout_s:g}",
+            ) from error
+        except httpx2.RequestError as error:
+            cause = self._fit_to_show(str(error) or type(error).__name__)
+            raise PassingFault(_UNREACHABLE, host=provider.host, cause=cause) from error
+        reply = None
+        with suppress(ValueError, RecursionError):
+            reply = json.loads(data)
+        if not response.is_success:
+            raise self._error(response, reply)
+        return reply
+
+    def _error(self, response: httpx2.Response, reply: Any) -> ProviderError:
+        status, host = response.status_code, self.provider.host
+        said = reply.get("error", reply) if isinstance(reply, dict) else None
+        message = said.get("message") if isinstance(said, dict) else said
+        cause = self._fit_to_show(f"{status} {message or response.reason_phrase}")
+        if status in (401, 403):
+            template = "{host} did not accept the API key ({cause}). Check it in Settings."
+        elif status == 404:
+            template = "{host} does not know this model or address ({cause}). Check Settings."
+        elif any(code in str(said) for code in ("enforced_spend_limit", "insufficient_quota")):
+            template = "The account at {host} has reached its spending limit ({cause})."
+        elif status == 429 or status >= 500:
+            fault = PassingFault(
+                "{host} is busy or failing ({cause}). Try again later.", host=host, cause=cause
+            )
+            fault.retry_after_s = _retry_after_s(response.headers.get("retry-after", ""))
+            return fault
+        else:
+            template = "{host} rejected the request ({cause})."
+        return ProviderError(template, host=host, cause=cause)
+
+    def _fit_to_show(self, text: str) -> str:
+        """Some servers quote the key that they reject."""
+        text = text.replace(self._key, "…") if self._key else text
+        return lines.shortened(lines.one_line(text[:2000]), 300).rstrip(".")
+
+
+def _fault(state: tenacity.RetryCallState) -> PassingFault:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, PassingFault)
+    return fault
+
+
+def _wait_s(state: tenacity.RetryCallState) -> float:
+    asked = _fault(state).retry_after_s
+    backoff = FIRST_WAIT_S * 2.0 ** (state.attempt_number - 1) * random.uniform(0.5, 1)
+    return min(backoff if asked is None else max(asked, 0), LONGEST_WAIT_S)
+
+
+def _retry_after_s(header: str) -> float | None:
+    """The header holds seconds or a date."""
+    with suppress(ValueError, OverflowError):
+        if header.replace(".", "", 1).isdecimal():
+            return float(header)
+        return parsedate_to_datetime(header).timestamp() - time.time()
+    return None

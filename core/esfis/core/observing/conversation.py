@@ -1,0 +1,132 @@
+"""A conversation as plain text: read from a file or a transcript, and cut into parts."""
+
+import io
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, dropwhile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from esfis.core import inputs, times
+from esfis.core.errors import InvalidInput
+from esfis.core.splitting import split
+
+MAX_BYTES = inputs.MAX_CONVERSATION_BYTES
+
+_SPEAKER = re.compile(r"^(User|Assistant)(?: \([\d-]{10}\))?:", re.MULTILINE)
+# What Claude Code writes in the user's name: commands, their output, reminders, interruptions.
+_NOT_TYPED = re.compile(r"<[a-z]+[-_][\w-]+[ >]|\[Request interrupted")
+_NOT_THE_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+
+logger = logging.getLogger(__name__)
+
+
+def read_file(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return read(file, str(path))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read(stream: BinaryIO, name: str) -> str:
+    """Plain text as it is, and of a Claude Code transcript what the two speakers said."""
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+    try:
+        return _spoken(iter(lambda: text.readline(MAX_BYTES + 1), ""))
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
+    finally:
+        text.detach()
+
+
+def pasted(text: str) -> str:
+    return _spoken(io.StringIO(text, newline=None))
+
+
+def parts(text: str, max_bytes: int) -> list[str]:
+    """Whole turns where they fit. Each piece of a longer one says who is speaking."""
+    found, room = [""], max_bytes
+    for speaker, said in _turns(text):
+        size = (max_bytes - len(speaker) - 3) * len(said) // max(len(said.encode()), 1)
+        for piece in split(said, size):
+            turn = f"{speaker} {piece}".lstrip() + "\n\n"
+            if (cost := len(turn.encode())) > room:
+                found.append("")
+                room = max_bytes
+            found[-1] += turn
+            room -= cost
+    return [part.rstrip() for part in found if part]
+
+
+def without_assistant(text: str) -> str:
+    return "\n".join(said for speaker, said in _turns(text) if not speaker.startswith("Assistant"))
+
+
+def _turns(text: str) -> Iterator[tuple[str, str]]:
+    speaker, start = "", 0
+    for label in _SPEAKER.finditer(text):
+        yield speaker, text[start : label.start()]
+        speaker, start = label[0], label.end()
+    yield speaker, text[start:]
+
+
+def _spoken(lines: Iterable[str]) -> str:
+    """The limit is on what is said, since tools' output is most of a transcript."""
+    lines = dropwhile(str.isspace, map(_within_limit, lines))
+    first = next(lines, "")
+    opening = _record(first)
+    is_transcript = opening is not None and "type" in opening
+    lines = chain([first], lines)
+    text = io.StringIO()
+    for piece in _transcript(lines) if is_transcript else lines:
+        if text.write(piece) and text.tell() > MAX_BYTES:
+            break
+    return _within_limit(text.getvalue())
+
+
+def _within_limit(text: str) -> str:
+    inputs.check_size(text, "conversation", MAX_BYTES)
+    return text
+
+
+def _record(line: str) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(line), dict):
+            return record
+    return None
+
+
+def _transcript(lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if (record := _record(line)) is None:
+            if line.strip():
+                logger.warning("Skipped line %d of the transcript: it is not JSON.", number)
+        elif said := _said(record):
+            # Indented, so that nothing said can pose as another speaker's turn.
+            yield f"{_label(record)}: " + said.replace("\n", "\n  ") + "\n\n"
+
+
+def _said(record: dict[str, Any]) -> str:
+    speaker, message = record.get("type"), record.get("message")
+    if speaker not in ("user", "assistant") or any(map(record.get, _NOT_THE_CONVERSATION)):
+        return ""
+    content = message.get("content") if isinstance(message, dict) else None
+    blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    texts = [b.get("text") for b in blocks if isinstance(b, dict) and b.get("type") == "text"]
+    said = [text.strip() for text in texts if isinstance(text, str)]
+    typed = [text for text in said if speaker == "assistant" or not _NOT_TYPED.match(text)]
+    # JSON can spell half of an emoji, which a tool that cut the text may have left.
+    return "\n".join(typed).strip().encode(errors="replace").decode().replace("\0", "")
+
+
+def _label(record: dict[str, Any]) -> str:
+    """The user's turns are dated, so that "tomorrow" can become a date."""
+    if record["type"] == "assistant":
+        return "Assistant"
+    with suppress(ValueError):
+        return f"User ({times.local(times.from_iso(str(record.get('timestamp')))):%Y-%m-%d})"
+    return "User"

@@ -1,0 +1,107 @@
+"""API keys. Each is filed under its endpoint, and is never looked up for another."""
+
+import asyncio
+import os
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from esfis.core.observing.errors import ProviderError
+from esfis.core.observing.provider import Provider
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
+
+SERVICE = "esfis"
+# A locked keyring waits for ever for its password. This is long enough to type one.
+KEYRING_DEADLINE_S = 45.0
+
+_Result = TypeVar("_Result")
+
+
+class _NoKeyring(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Key:
+    secret: str | None = field(repr=False)
+    place: Literal["keyring", "memory", "environment"] | None
+    has_keyring: bool
+
+
+class Keys:
+    def __init__(self) -> None:
+        self._held: dict[str, str] = {}
+
+    async def find(self, provider: Provider) -> Key:
+        if not provider.preset.takes_key:
+            return Key(None, None, True)
+        if held := self._held.get(provider.endpoint):
+            return Key(held, "memory", False)
+        try:
+            saved = await _in_keyring(lambda ring: ring.get_password(SERVICE, provider.endpoint))
+            has_keyring = True
+        except _NoKeyring:
+            saved, has_keyring = None, False
+        if saved:
+            return Key(_checked(saved), "keyring", True)
+        if inherited := os.environ.get(provider.key_variable, "").strip():
+            return Key(_checked(inherited), "environment", has_keyring)
+        return Key(None, None, has_keyring)
+
+    async def save(self, provider: Provider, secret: str) -> None:
+        """In the system's keyring or, if there is none to use, in memory until exit."""
+        secret = _checked(secret.strip())
+
+        def store(ring: "KeyringBackend") -> None:
+            ring.set_password(SERVICE, provider.endpoint, secret)
+            if ring.get_password(SERVICE, provider.endpoint) != secret:
+                raise _NoKeyring
+
+        self._held.pop(provider.endpoint, None)
+        try:
+            await _in_keyring(store)
+        except _NoKeyring:
+            self._held[provider.endpoint] = secret
+
+    async def remove(self, provider: Provider) -> None:
+        if self._held.pop(provider.endpoint, None):
+            return
+        try:
+            await _in_keyring(lambda ring: ring.delete_password(SERVICE, provider.endpoint))
+        except _NoKeyring as error:
+            raise ProviderError("The keyring did not remove the key. Is it locked?") from error
+
+
+def _checked(secret: str) -> str:
+    # An HTTP library's complaint about a bad header would quote the key.
+    if not re.fullmatch(r"[!-~]+", secret):
+        raise ProviderError("An API key has only ASCII letters, digits and signs, with no spaces.")
+    return secret
+
+
+async def _in_keyring(action: Callable[["KeyringBackend"], _Result]) -> _Result:
+    """Runs on a thread of its own, which an unanswered prompt may keep but cannot hold up exit."""
+    outcome: Future[_Result] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            import keyring
+
+            ring = keyring.get_keyring()
+            if ring.priority < 1:  # those that fail, discard, or write a plain file
+                raise _NoKeyring
+            outcome.set_result(action(ring))
+        except Exception as error:  # backends let D-Bus's and the system's own errors through
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return await asyncio.wait_for(asyncio.wrap_future(outcome), KEYRING_DEADLINE_S)
+    except Exception as error:
+        raise _NoKeyring from error

@@ -1,0 +1,86 @@
+"""One conversation on its way through a model, a part at a time."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from esfis.core import duplicates, inputs
+from esfis.core.observing import conversation, extraction
+from esfis.core.observing.apis import Json
+from esfis.core.observing.client import OnRetry, connected
+from esfis.core.observing.errors import BadReply, ProviderError
+from esfis.core.observing.extraction import Proposal
+from esfis.core.observing.keys import Keys
+from esfis.core.observing.provider import Provider
+
+# A model that fails on this many parts in a row is not up to the task, and each try may cost money.
+FAILURES_IN_A_ROW = 3
+
+_TRIAL = "User: I live in Girona, and I am allergic to walnuts."
+
+
+class Observation:
+    """What it has found survives a fault or a cancellation, and `run` goes on from there."""
+
+    def __init__(self, text: str, provider: Provider) -> None:
+        """Screens and splits the text, which for a long one takes a second. Nothing is sent."""
+        screen = inputs.Screen()
+        text = screen.text(conversation.pasted(text), "conversation", conversation.MAX_BYTES)
+        self.provider = provider
+        self.redacted = screen.redacted
+        self._unread = dict(enumerate(conversation.parts(text, provider.part_bytes)))
+        self.parts = len(self._unread)
+        self.proposals: list[Proposal] = []
+        self._seen: defaultdict[int, list[Proposal]] = defaultdict(list)
+
+    @property
+    def parts_read(self) -> int:
+        return self.parts - len(self._unread)
+
+    async def run(self, keys: Keys, on_part: Callable[[], None], on_retry: OnRetry) -> None:
+        """Raises ProviderError if any part is still unread at the end."""
+        fault, failures = None, 0
+        async with connected(self.provider, keys) as client:
+            for number, part in list(self._unread.items()):
+                try:
+                    answer = await client.ask(*_request(part), on_retry)
+                    found = await asyncio.to_thread(extraction.proposals, answer, part)
+                except BadReply as error:
+                    fault, failures = error, failures + 1
+                    if failures == FAILURES_IN_A_ROW:
+                        break
+                    continue
+                failures = 0
+                self.proposals += filter(self._is_new, found)
+                del self._unread[number]
+                on_part()
+        if fault:
+            raise fault
+
+    def _is_new(self, proposal: Proposal) -> bool:
+        """A repeat is dropped, unless it brings the quotation that the first one lacked."""
+        alike = self._seen[duplicates.signature(proposal.text)]
+        is_new = not any(
+            duplicates.says_the_same(seen.text, proposal.text)
+            and seen.is_quoted >= proposal.is_quoted
+            for seen in alike
+        )
+        alike.append(proposal)
+        return is_new
+
+
+async def try_out(provider: Provider, keys: Keys, on_models: Callable[[list[str]], None]) -> str:
+    """Has an invented sentence read, by the first model offered if none is chosen, and names it."""
+    async with connected(provider, keys) as client:
+        with suppress(*([ProviderError] if provider.model else [])):  # not every server has a list
+            on_models(models := await client.models())
+            chatting = (name for name in models if "embed" not in name)
+            client.provider = replace(provider, model=provider.model or next(chatting, ""))
+        extraction.proposals(await client.ask(*_request(_TRIAL), None), _TRIAL)
+        return client.provider.model
+
+
+def _request(part: str) -> tuple[str, str, Json]:
+    return extraction.system_prompt(), extraction.question(part), extraction.SCHEMA

@@ -1,0 +1,67 @@
+"""Where a conversation goes, as the settings have it."""
+
+import ipaddress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from esfis.core.config import Config
+from esfis.core.observing.presets import PRESETS, Preset
+
+OTHER_KEY_VARIABLE = "ESFIS_API_KEY"
+
+
+@dataclass(frozen=True)
+class Provider:
+    preset: Preset
+    endpoint: str
+    model: str
+    timeout_s: float
+
+    @classmethod
+    def of(cls, config: Config) -> "Provider":
+        preset = PRESETS[config.observe_provider]
+        return cls(
+            preset,
+            config.observe_endpoint.rstrip("/") or preset.endpoint,
+            config.observe_model or preset.model,
+            config.observe_timeout_s,
+        )
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.endpoint).netloc
+
+    @property
+    def is_local(self) -> bool:
+        name = urlsplit(self.endpoint).hostname or ""
+        try:
+            return name == "localhost" or ipaddress.ip_address(name).is_loopback
+        except ValueError:
+            return False
+
+    @property
+    def is_encrypted(self) -> bool:
+        return urlsplit(self.endpoint).scheme == "https"
+
+    @property
+    def needs_key(self) -> bool:
+        return self.key_variable != OTHER_KEY_VARIABLE
+
+    @property
+    def key_variable(self) -> str:
+        """A vendor's variable was set for that vendor, so no other endpoint gets its key."""
+        vendors = {preset.endpoint: preset.key_variable for preset in PRESETS.values()}
+        return vendors.get(self.endpoint) or OTHER_KEY_VARIABLE
+
+    @property
+    def part_bytes(self) -> int:
+        """With the prompt and the reply, a part must fit Ollama's default context of 4,096."""
+        return 24_000 if self._is_large else 5000
+
+    @property
+    def reply_tokens(self) -> int:
+        return 8192 if self._is_large else 1500
+
+    @property
+    def _is_large(self) -> bool:
+        return bool(self.preset.key_variable) or (self.is_encrypted and self.preset.takes_key)

@@ -1,0 +1,23 @@
+"""Look-alikes that the user chose to keep: a line of uids for each group, in kept.txt."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from esfis.core import files
+from esfis.core.home import Home
+from esfis.core.memory import Memory
+
+
+def record(home: Home, group: Iterable[Memory]) -> None:
+    with open(home.kept, "a", encoding="utf-8", opener=files.private) as file:
+        file.write(" ".join(memory.uid for memory in group) + "\n")
+
+
+def companions(home: Home) -> dict[str, set[str]]:
+    """For each uid, those that it was kept with."""
+    found = defaultdict(set)
+    if home.kept.exists():
+        for line in home.kept.read_text(encoding="utf-8", errors="replace").splitlines():
+            for uid in (group := line.split()):
+                found[uid].update(group)
+    return found
