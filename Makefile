@@ -5,9 +5,11 @@ PIP := $(BIN)/python -m pip install --quiet --constraint packaging/constraints.t
 .PHONY: run test lint bench fit pins
 
 run: .venv/installed
+	@$(if $(ARGS),,$(BIN)/python packaging/system_packages.py)
 	@$(BIN)/esfis $(ARGS)
 
 test: .venv/installed-dev
+	@$(BIN)/python packaging/system_packages.py Xvfb xdotool
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: .venv/installed-dev

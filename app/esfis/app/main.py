@@ -14,6 +14,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # esfis reports a failed download itself
     try:
         options = arguments.parse(argv)
+        if options.command == "window":
+            from esfis.app.desktop import open_window
+
+            open_window()
         if options.command == "mcp":
             from esfis.app.mcp.server import serve
 

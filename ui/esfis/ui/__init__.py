@@ -1,1 +1,1 @@
-"""The desktop window."""
+"""The window. It is not part of the public API."""

@@ -30,6 +30,7 @@ _OPTIONS = {
     "review": ("kind", "project"),
     "import": ("dry_run", "global"),
     "export": (),
+    "observe": ("yes", "project"),
     "mcp": (),
     "version": (),
 }
@@ -42,8 +43,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     given = [name for name, value in vars(options).items() if value is not None]
     options.command = next((name for name in given if name in _OPTIONS), None)
     if not given:
-        parser.print_help()
-        parser.exit()
+        options.command = "window"
     if options.command is None:
         parser.error(f"{_flag(given[0])} needs a command, such as --add, --recall or --list")
     for name in given:
@@ -57,8 +57,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="esfis",
-        usage="esfis COMMAND [OPTION ...]",
-        description="One private memory for every AI assistant you use.",
+        usage="esfis [COMMAND [OPTION ...]]",
+        description="One private memory for every AI assistant you use.\n"
+        "With no command, it opens its window.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # or a later flag would break a script that abbreviated
@@ -74,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     command("--review", action="store_const", const=True, help="find look-alikes and conflicts")
     command("--import", metavar="PATH", nargs="*", help="import notes (default: Claude Code's)")
     command("--export", metavar="FOLDER", help="write a Markdown note for each memory")
+    command("--observe", metavar="FILE", help='have a model propose memories ("-" reads stdin)')
     command("--mcp", action="store_const", const=True, help="serve an assistant over MCP on stdio")
     command("--version", action="store_const", const=True, help="print the version")
 
@@ -96,6 +98,7 @@ def _parser() -> argparse.ArgumentParser:
     switch("--scrub", "also blank the text and its earlier versions in the log and backups")
     switch("--dry-run", "count what an import would do, and change nothing")
     switch("--global", "let imported notes apply everywhere, not only in their project")
+    switch("--yes", "save the proposals that are new and backed by a quotation")
     switch("--json", "print JSON")
     return parser
 

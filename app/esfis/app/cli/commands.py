@@ -169,6 +169,12 @@ def _review(store: Store, options: Namespace, out: Output) -> object:
     return [[match.to_json() for match in group] for group in groups]
 
 
+def _observe(store: Store, options: Namespace, out: Output) -> object:
+    from esfis.app.cli.observing import observe  # brings asyncio and the HTTP client
+
+    return observe(store, options, out)
+
+
 def _read_stdin() -> str:
     data = sys.stdin.buffer.read(inputs.MAX_TEXT_BYTES * 2)  # past the limit, and bounded
     # Bytes that are not UTF-8 become lone surrogates, which the store refuses by name.
@@ -214,4 +220,5 @@ _COMMANDS: dict[str, Command] = {
     "review": _review,
     "import": transfer.import_notes,
     "export": transfer.export,
+    "observe": _observe,
 }

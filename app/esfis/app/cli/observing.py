@@ -1,0 +1,112 @@
+"""`--observe`: a model proposes the memories in a conversation, and `--yes` saves them."""
+
+import asyncio
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from esfis.app.cli import output
+from esfis.app.cli.output import Output
+from esfis.app.cli.preparing import prepare
+from esfis.core import InvalidInput, Store, lines
+from esfis.core.browsing.browser import Browser
+from esfis.core.memory import Preview
+from esfis.core.observing import conversation
+from esfis.core.observing.errors import ProviderError
+from esfis.core.observing.extraction import Proposal
+from esfis.core.observing.keys import Keys
+from esfis.core.observing.observation import Observation
+from esfis.core.observing.provider import Provider
+
+
+def observe(store: Store, options: Namespace, out: Output) -> object:
+    if options.observe == "-":
+        text = conversation.read(sys.stdin.buffer, "The input")
+    else:
+        text = conversation.read_file(Path(options.observe).expanduser())
+    store.memories(project=options.project, limit=0)  # a wrong name should cost no request
+    browser = Browser(store)
+    observation = Observation(text, Provider.of(asyncio.run(browser.revision())[1]))
+
+    failure: BaseException | None = None
+    try:
+        asyncio.run(_read(observation))
+    except (ProviderError, KeyboardInterrupt) as error:  # what was found is still shown
+        failure = error
+    is_saving = bool(options.yes) and not isinstance(failure, KeyboardInterrupt)
+    if observation.proposals:
+        prepare(store)
+    listed = [
+        asyncio.run(_settle(browser, proposal, options.project, is_saving, out))
+        for proposal in observation.proposals
+    ]
+    if not listed and not failure:
+        out.say("The model found nothing worth keeping.")
+    elif listed and not is_saving:
+        out.say("Nothing was saved. With --yes, those marked [x] are.")
+
+    result: dict[str, object] = {"proposals": listed}
+    if observation.redacted:
+        result["redacted"] = observation.redacted
+    if failure:
+        if observation.parts_read:
+            output.warn(f"Only {observation.parts_read} of {observation.parts} parts were read.")
+        if options.json:
+            print(lines.json_text(result | {"error": str(failure) or "Interrupted."}))
+        raise failure
+    return result
+
+
+async def _read(observation: Observation) -> None:
+    provider = observation.provider
+    if observation.redacted:
+        output.warn(f"Secrets were taken out first: {', '.join(observation.redacted)}.")
+    step = f"Sending the text to {provider.model or 'the model'} at {provider.host}"
+    with output.progress() as report:
+
+        def show_part() -> None:
+            report(step, observation.parts_read, observation.parts)
+
+        def show_retry(fault: ProviderError, wait_s: float) -> None:
+            output.warn(f"{fault} Trying again in {wait_s:.1f} s.")
+
+        show_part()
+        await observation.run(Keys(), show_part, show_retry)
+
+
+async def _settle(
+    browser: Browser, proposal: Proposal, project: str | None, is_saving: bool, out: Output
+) -> dict[str, object]:
+    """Shows a proposal and, if asked to, saves it. Nothing is replaced without a person's say."""
+    preview = await browser.preview(proposal.text, project)
+    is_ticked = proposal.is_worth_saving(preview)
+    out.say(
+        f"[{'x' if is_ticked else ' '}] ({proposal.kind}, {_standing(preview)}) {proposal.text}"
+    )
+    quote = lines.shortened(lines.one_line(proposal.quote), 200)
+    out.say(f"    “{quote}”" if proposal.is_quoted else "    No quotation backs it.")
+    for match in preview.similar:
+        out.say(f"    Similar: [#{match.memory.id}] {lines.headline(match.memory)}")
+    saved = None
+    if is_saving and is_ticked:
+        try:
+            saved = await browser.save_proposal(proposal.text, proposal.kind, project, None)
+            out.say(f"    {lines.outcome(saved)}")
+        except InvalidInput as error:
+            output.warn(str(error))
+    return {
+        "text": proposal.text,
+        "kind": proposal.kind,
+        "quote": proposal.quote,
+        "quoted": proposal.is_quoted,
+        "status": preview.status,
+        "known": preview.known and preview.known.to_json(),
+        "similar": [match.to_json() for match in preview.similar],
+        "saved": saved and saved.memory.to_json(),
+    }
+
+
+def _standing(preview: Preview) -> str:
+    if preview.known:
+        return f"already known as #{preview.known.id}"
+    return f"similar to #{preview.similar[0].memory.id}" if preview.similar else "new"

@@ -1,0 +1,44 @@
+"""Opens the window, or says why it cannot be opened. Qt by itself would abort."""
+
+import os
+import sys
+from typing import NoReturn
+
+from esfis.app import __version__, qt_libraries
+
+_INSTEAD = "The command line works without a window: see esfis --help."
+
+
+def open_window() -> NoReturn:
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        _give_up("There is no display to open the window on.")
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+
+        from esfis.ui import launch
+    except ImportError as error:
+        _give_up(f"The window needs something that is missing ({error}).{_libraries()}")
+
+    said: list[str] = []
+
+    def listen(level: QtMsgType, _: object, message: str) -> None:
+        if level == QtMsgType.QtFatalMsg:
+            cause = (said or [message])[0].strip().splitlines()[0].rstrip(".")
+            _give_up(f"The window could not be opened ({cause}).{_libraries()}")
+        said.append(message)
+
+    qInstallMessageHandler(listen)
+    app = launch.application()
+    qInstallMessageHandler(None)
+    launch.run(app, __version__)
+
+
+def _libraries() -> str:
+    missing = qt_libraries.missing_packages()
+    return f"\n{qt_libraries.advice(missing)}" if missing else ""
+
+
+def _give_up(why: str) -> NoReturn:
+    print(f"esfis: {why}\n{_INSTEAD}", file=sys.stderr, flush=True)
+    os._exit(1)  # it may be called from inside Qt, which no exception would get out of

@@ -1,0 +1,125 @@
+import json
+import threading
+
+import pytest
+
+from esfis.core.embedding.model import Model
+from tests.model_server import ModelServer, failing
+
+KEY = "key-that-stays-out-of-files"
+
+
+@pytest.fixture
+def open_settings(user):
+    def open_tab():
+        window = user.open()
+        user.presses("Ctrl+3")
+        return window.settings
+
+    return open_tab
+
+
+def saved_settings(home):
+    path = home / ".esfis/config.json"
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def type_endpoint(form, endpoint):
+    form.endpoint.setText(endpoint)
+    form.endpoint.editingFinished.emit()
+
+
+def test_a_local_provider_needs_no_key_and_test_finds_its_model(user, open_settings, home):
+    form = open_settings().provider
+    user.picks(form.provider, "Ollama")
+    assert form.endpoint.text() == "http://localhost:11434/v1"
+    assert not form.key.isVisible()
+    with ModelServer() as server:
+        type_endpoint(form, server.endpoint)
+        user.clicks(form.test)
+        user.sees(lambda: form.outcome.text() == "It works: tiny answered.")
+    user.sees(lambda: saved_settings(home) == server.settings("ollama", timeout_s=120))
+    assert form.model.findText("large") >= 0
+
+
+def test_a_key_goes_to_the_keyring_and_only_to_its_endpoint(
+    user, open_settings, server, pocket, home
+):
+    form = open_settings().provider
+    form.key.setText(KEY)
+    user.clicks(form.save_key)
+    user.sees(lambda: "in the system's keyring" in form.key_state.text())
+    assert (pocket.secrets, form.key.text()) == ({("esfis", server.endpoint): KEY}, "")
+    with ModelServer() as other:
+        other.replies = [failing(401)]
+        type_endpoint(form, other.endpoint)
+        user.clicks(form.test)
+        user.sees(lambda: "did not accept the API key" in form.outcome.text())
+    assert "authorization" not in other.requests[0].headers
+    assert not any(KEY.encode() in f.read_bytes() for f in home.rglob("*") if f.is_file())
+
+    type_endpoint(form, server.endpoint)
+    user.clicks(form.remove_key)
+    user.sees(lambda: not pocket.secrets)
+
+
+def test_with_no_keyring_a_key_is_held_until_exit(user, open_settings, server):
+    form = open_settings().provider
+    user.sees(lambda: "no usable keyring. Set ESFIS_API_KEY" in form.key_state.text())
+    form.key.setText(KEY)
+    user.clicks(form.test)
+    user.sees(lambda: "It works" in form.outcome.text() and "held only" in form.key_state.text())
+    assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_with_no_keyring_the_providers_variable_is_used(user, open_settings, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    form = open_settings().provider
+    user.sees(lambda: "ANTHROPIC_API_KEY is used" in form.key_state.text())
+
+
+def test_a_wrong_endpoint_is_not_saved(user, open_settings, home):
+    form = open_settings().provider
+    type_endpoint(form, "localhost:8080")
+    assert "An endpoint looks like" in form.outcome.text()
+    assert saved_settings(home) == {}
+
+
+def test_the_language_changes_at_once_and_is_kept(user, open_settings, home):
+    user.picks(open_settings().language, "Català")
+    user.sees(lambda: user.window.tabs.tabText(2) == "Configuració")
+    assert [user.window.tabs.tabText(place) for place in (0, 1)] == ["Observa", "Recorda"]
+    assert saved_settings(home) == {"language": "ca"}
+    user.presses("Ctrl+2")
+    assert user.window.recall.isVisible()
+
+
+def test_the_stores_place_and_size(user, open_settings, assistant, home):
+    assistant.remember("Plays the oboe")
+    tab = open_settings()
+    assert user.sees(tab.usage.text).startswith("1 in force")
+    assert tab.place.text() == str(home / ".esfis")
+    assert tab.model_state.text().startswith("Ready")
+
+
+def test_without_the_model_words_work_and_a_download_shows_its_progress(
+    user, open_settings, no_model, assistant, monkeypatch
+):
+    assistant.remember("Plays the oboe")
+    finished = threading.Event()
+    monkeypatch.setattr(Model, "download", lambda *_: None)
+    tab = open_settings()
+    assert "words alone" in tab.model_state.text()
+
+    def download(_, progress):
+        progress("Downloading the model", 55, 220)
+        finished.wait()
+
+    monkeypatch.setattr(Model, "download", download)
+    try:
+        user.clicks(tab.retry)
+        user.sees(lambda: (tab.model_bar.value(), tab.model_bar.maximum()) == (55, 220))
+        user.window.recall.filters.search.setText("oboe")
+        user.sees(lambda: "1 memory, some found by words" in user.window.recall.count.text())
+    finally:
+        finished.set()

@@ -1,0 +1,102 @@
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QAction, QColor
+from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QPushButton, QWidget
+
+from esfis.core.storage.ledger import Ledger
+from esfis.ui import theme
+from esfis.ui.recall.dialogs import DeleteDialog
+from esfis.ui.recall.editor import Editor
+from esfis.ui.window import SMALLEST, Window
+from tests.model_server import proposing
+
+HTML = '<b>Bold</b> <img src="picture.png"> &amp; <a href="x">more</a>'
+
+
+@pytest.fixture
+def busy(user, server, assistant):
+    """A window with something in every tab."""
+    assistant.set_client("<i>cursor</i>")
+    assistant.remember(HTML, project="<u>shop</u>")
+    server.replies = [proposing((f"{HTML} too", HTML))]
+    window = user.open()
+    window.observe.text.setPlainText(HTML)
+    window.observe.go.click()
+    user.sees(lambda: window.observe.cards)
+    user.selects(1)
+    return window
+
+
+def test_html_is_only_ever_text(user, busy):
+    user.sees(lambda: HTML in busy.recall.detail.toPlainText())
+    user.triggers(busy.recall.commands.delete)
+    user.sees_dialog(DeleteDialog)
+    showing = [label for label in busy.findChildren(QLabel) if "<" in label.text()]
+    assert len(showing) >= 3
+    assert {label.textFormat() for label in showing} == {Qt.TextFormat.PlainText}
+    assert not any("<" in widget.toolTip() for widget in busy.findChildren(QWidget))
+    assert next(iter(busy.observe.cards.values())).text.toPlainText() == f"{HTML} too"
+
+
+def test_every_control_has_a_name_for_screen_readers(user, busy):
+    busy.recall.add()
+    user.sees_dialog(Editor)
+    controls = [
+        widget
+        for widget in busy.findChildren(QWidget)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        and not widget.focusProxy()
+        and widget.window().windowType() != Qt.WindowType.Popup
+        and not (isinstance(widget, QLineEdit) and isinstance(widget.parent(), QComboBox))
+    ]
+    assert len(controls) > 40
+    name = QAccessible.Text.Name
+    assert [w for w in controls if not QAccessible.queryAccessibleInterface(w).text(name)] == []
+
+
+@pytest.mark.parametrize("language", ["en", "ca", "es"])
+def test_every_tab_fits_the_smallest_window(user, configure, assistant, language):
+    configure(language=language)
+    assistant.remember("A" * 300, project="p" * 100)
+    window = user.open()
+    assert window.minimumSizeHint().boundedTo(SMALLEST) == window.minimumSizeHint()
+    shortcuts = [key for a in window.findChildren(QAction) for key in a.shortcuts()]
+    assert len(set(shortcuts)) == len(shortcuts)
+
+
+def test_colours_follow_the_system(user, busy, qapp):
+    user.sees(lambda: HTML in busy.recall.detail.toPlainText())
+    theme.apply(qapp, Qt.ColorScheme.Dark)
+    user.sees(lambda: theme.DARK.text in busy.recall.detail.toHtml())
+    assert busy.grab().toImage().pixelColor(4, 300) == QColor(theme.DARK.window)
+
+
+def test_the_interface_thread_never_touches_the_store(user, assistant, monkeypatch):
+    assistant.remember("Plays the oboe")
+    threads, connection = set(), Ledger.connection
+
+    def spy(ledger):
+        threads.add(threading.current_thread())
+        return connection(ledger)
+
+    monkeypatch.setattr(Ledger, "connection", spy)
+    tab = user.open().recall
+    user.selects(1)
+    user.triggers(tab.commands.forget)
+    user.sees_rows()
+    assert threads
+    assert threading.main_thread() not in threads
+
+
+def test_a_store_that_will_not_open_says_why_and_can_be_tried_again(user, configure):
+    configure(language="klingon")
+    user.window = window = Window("1.0")
+    window.show()
+    user.sees(
+        lambda: any('"language" must be' in one.text() for one in window.findChildren(QLabel))
+    )
+    configure()
+    user.clicks(window.findChild(QPushButton))
+    assert user.sees(lambda: window.session and window.recall.welcome.isVisible())

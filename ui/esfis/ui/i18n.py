@@ -1,0 +1,73 @@
+"""The window's language. Sentences are translated whole, from the catalogues in translations/."""
+
+import gettext
+import io
+from datetime import date, datetime
+from pathlib import Path
+
+import polib
+from PySide6.QtCore import QCoreApplication, QDate, QLibraryInfo, QLocale, QTime, QTranslator
+
+from esfis.core import lines
+from esfis.core.observing.errors import ProviderError
+
+NAMES = {"ca": "Català", "es": "Español", "en": "English"}
+CATALOGUES = Path(__file__).with_name("translations")
+
+_catalogue = gettext.NullTranslations()
+_qt_catalogue = QTranslator()  # for Qt's own buttons, menus and file dialogs
+
+
+def choose(setting: str, preferred: list[str]) -> str:
+    """The setting, or for "system" the first of the user's languages that esfis speaks."""
+    wanted = (tag.partition("-")[0] for tag in (setting, *preferred))
+    return next((language for language in wanted if language in NAMES), "en")
+
+
+def use(setting: str) -> None:
+    """Applies to the widgets made from now on."""
+    global _catalogue
+    system = QLocale.system()
+    language = choose(setting, system.uiLanguages())
+    QLocale.setDefault(system if system.name().startswith(f"{language}_") else QLocale(language))
+    QCoreApplication.removeTranslator(_qt_catalogue)
+    _catalogue = gettext.NullTranslations()
+    if language != "en":
+        compiled = polib.pofile(str(CATALOGUES / f"{language}.po"), encoding="utf-8").to_binary()
+        _catalogue = gettext.GNUTranslations(io.BytesIO(compiled))
+        folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        if _qt_catalogue.load(f"qtbase_{language}", folder):
+            QCoreApplication.installTranslator(_qt_catalogue)
+
+
+def tr(text: str, /, **values: object) -> str:
+    return _catalogue.gettext(text).format(**values)
+
+
+def trn(one: str, many: str, count: int, /, **values: object) -> str:
+    """The count is `{n}`."""
+    return _catalogue.ngettext(one, many, count).format(n=number(count), **values)
+
+
+def from_core(message: BaseException | str) -> str:
+    """One of the core's messages, translated if the catalogue has it."""
+    if isinstance(message, ProviderError):
+        return tr(message.template, **message.values)
+    return lines.printable(_catalogue.gettext(str(message) or repr(message)))
+
+
+def number(count: int) -> str:
+    return QLocale().toString(count)
+
+
+def size(count: int) -> str:
+    return QLocale().formattedDataSize(count, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
+
+
+def day(when: date) -> str:
+    return QLocale().toString(QDate(when.year, when.month, when.day), "d MMM yyyy")
+
+
+def moment(when: datetime) -> str:
+    time = QLocale().toString(QTime(when.hour, when.minute), QLocale.FormatType.ShortFormat)
+    return f"{day(when)}, {time}"

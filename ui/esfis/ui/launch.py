@@ -1,0 +1,52 @@
+"""Runs the window, with asyncio on Qt's event loop."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import NoReturn
+
+from PySide6.QtWidgets import QApplication
+
+# isort: split
+import qasync  # after PySide6, which it then chooses
+
+from esfis.ui import theme
+from esfis.ui.window import Window
+
+# Painting comes back to Python hundreds of times, and waits this long each time for a busy worker.
+SWITCH_INTERVAL_S = 0.0005
+
+
+def application() -> QApplication:
+    app = QApplication(["esfis"])
+    app.setDesktopFileName("esfis")
+    app.setQuitOnLastWindowClosed(False)  # Qt's loop must outlive the window, for the clean-up
+    theme.follow_system(app)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    gc.freeze()  # or each full collection would stop the window to walk every module
+    return app
+
+
+def event_loop(app: QApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
+    loop: asyncio.AbstractEventLoop = qasync.QEventLoop(app, already_running=already_running)
+    asyncio.set_event_loop(loop)
+    loop.set_default_executor(ThreadPoolExecutor(8))  # qasync's QThreads abort if left running
+    return loop
+
+
+def run(app: QApplication, version: str) -> NoReturn:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow KeyboardInterrupt
+    event_loop(app).run_until_complete(_show(version))
+    os._exit(0)  # a download or an import may still be running, and both are safe to cut short
+
+
+async def _show(version: str) -> None:
+    closed = asyncio.Event()
+    window = Window(version)
+    window.closed.connect(closed.set)
+    window.show()
+    await closed.wait()
+    await window.shut_down()

@@ -1,0 +1,87 @@
+"""The menu bar, which is also where every shortcut can be found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenuBar, QMessageBox, QWidget
+
+from esfis.ui.i18n import tr
+from esfis.ui.session import Session
+from esfis.ui.widgets import action, present
+
+if TYPE_CHECKING:
+    from esfis.ui.window import Window
+
+_KEYS = QKeySequence.StandardKey
+
+
+def fill(window: Window, session: Session) -> None:
+    bar, recall, observe = QMenuBar(), window.recall, window.observe
+
+    def on(tab: QWidget, then: Callable[[], object] | None = None) -> Callable[[], None]:
+        def go() -> None:
+            window.tabs.setCurrentWidget(tab)
+            (then or tab.setFocus)()
+
+        return go
+
+    def menu(title: str, *groups: list[QAction]) -> None:
+        made = bar.addMenu(title)
+        for group in groups:
+            made.addActions(group)
+            made.addSeparator()
+
+    leave = action(bar, tr("&Quit"), window.close, "Ctrl+Q", "Ctrl+W")
+    leave.setMenuRole(QAction.MenuRole.QuitRole)
+    about = action(bar, tr("&About esfis"), lambda: _about(window))
+    about.setMenuRole(QAction.MenuRole.AboutRole)
+    settings = action(bar, tr("Settings"), on(window.settings), "Ctrl+3", "Ctrl+,")
+    settings.setMenuRole(QAction.MenuRole.NoRole)
+    undo = action(bar, tr("&Undo forgetting"), recall.operations.undo, _KEYS.Undo)
+
+    menu(
+        tr("&File"),
+        [
+            action(bar, tr("&New memory…"), on(recall, recall.add), _KEYS.New),
+            action(bar, tr("&Open a conversation…"), on(observe, observe.pick_file), _KEYS.Open),
+        ],
+        recall.transfer.import_actions,
+        [recall.transfer.export_action],
+        [leave],
+    )
+    menu(tr("&Memory"), [undo], *recall.commands.groups)
+    menu(
+        tr("&View"),
+        [
+            action(bar, tr("Observe"), on(observe), "Ctrl+1"),
+            action(bar, tr("Recall"), on(recall), "Ctrl+2"),
+            settings,
+        ],
+        [
+            action(bar, tr("&Search"), on(recall, recall.focus_search), _KEYS.Find),
+            action(bar, tr("&Review look-alikes"), on(recall, recall.start_review), "Ctrl+R"),
+        ],
+    )
+    menu(tr("&Help"), [about])
+    window.setMenuBar(bar)
+
+    def offer_undo() -> None:
+        undo.setEnabled(session.undo is not None)
+
+    session.noticed.connect(offer_undo)
+    bar.destroyed.connect(lambda: session.noticed.disconnect(offer_undo))
+    offer_undo()
+
+
+def _about(window: Window) -> None:
+    box = QMessageBox(window)
+    box.setWindowTitle(tr("&About esfis").replace("&", ""))
+    box.setIconPixmap(window.windowIcon().pixmap(64))
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    purpose = tr("One private memory, on your machine, for every AI assistant you use.")
+    box.setText(f"esfis {window.version}\n\n{purpose}")
+    present(box)

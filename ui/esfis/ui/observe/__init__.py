@@ -1,0 +1,1 @@
+"""The Observe tab: memories proposed from a conversation."""

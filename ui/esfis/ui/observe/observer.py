@@ -1,0 +1,188 @@
+"""The conversation and its proposals. They outlive the tab, which a change of language rebuilds."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtWidgets import QPlainTextDocumentLayout
+
+from esfis.core import EsfisError, Memory
+from esfis.core.memory import Preview
+from esfis.core.observing import conversation
+from esfis.core.observing.errors import ProviderError
+from esfis.core.observing.extraction import Proposal
+from esfis.core.observing.provider import Provider
+from esfis.ui import wording
+from esfis.ui.i18n import from_core, tr, trn
+from esfis.ui.session import Notice, Session
+from esfis.ui.widgets import GAP, typed
+
+if TYPE_CHECKING:
+    from esfis.core.observing.observation import Observation
+
+CHARS_AT_ONCE = 50_000  # of a file, put in the box between two turns of the event loop
+
+
+@dataclass(eq=False)
+class Item:
+    """A proposal, as the user has it now."""
+
+    proposal: Proposal
+    preview: Preview
+    text: str
+    kind: str
+    is_ticked: bool
+    replaces: Memory | None = None
+    problem: str = ""
+
+
+class Observer(QObject):
+    progressed = Signal()
+    listed = Signal()  # items came or went
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session, self._tasks = session, session.tasks
+        self.document = QTextDocument(self)
+        self.document.setDocumentLayout(QPlainTextDocumentLayout(self.document))
+        self.document.setDocumentMargin(GAP * 1.5)
+        self.document.contentsChanged.connect(self._forget_progress)
+        self.items: list[Item] = []
+        self.project = wording.EVERYWHERE
+        self.message, self.has_failed = "", False
+        self.is_running = self.is_saving = False
+        self.observation: Observation | None = None
+        self._proposals_listed = 0
+
+    @property
+    def has_unsaved(self) -> bool:
+        return any(item.is_ticked for item in self.items)
+
+    @property
+    def can_resume(self) -> bool:
+        begun = self.observation
+        is_same = begun is not None and begun.provider == Provider.of(self._session.config)
+        return is_same and begun is not None and 0 < begun.parts_read < begun.parts
+
+    def open_files(self, paths: Sequence[Path]) -> None:
+        if not self.is_running:
+            self._tasks.start(self._open(paths), replacing="open a conversation")
+
+    def start(self) -> None:
+        if not self.is_running:
+            self.is_running = True
+            self._say(tr("Screening the text for secrets…"))
+            self._tasks.start(self._observe(Provider.of(self._session.config)), replacing="observe")
+
+    def cancel(self) -> None:
+        self._tasks.cancel("observe")
+
+    def save(self) -> None:
+        self.is_saving = True
+        self.listed.emit()
+        self._tasks.start(self._save())
+
+    def discard(self) -> None:
+        self.items = []
+        self.listed.emit()
+
+    async def _open(self, paths: Sequence[Path]) -> None:
+        try:
+            texts = [await asyncio.to_thread(conversation.read_file, path) for path in paths]
+        except EsfisError as error:
+            self._say(from_core(error), has_failed=True)
+            return
+        text = "\n".join(texts)
+        if not text.strip():
+            self._say(tr("There is no conversation in that file."), has_failed=True)
+            return
+        # Through a cursor, so that Undo brings back whatever was pasted before.
+        cursor = QTextCursor(self.document)
+        cursor.select(QTextCursor.SelectionType.Document)
+        for start in range(0, len(text), CHARS_AT_ONCE):
+            cursor.joinPreviousEditBlock() if start else cursor.beginEditBlock()
+            cursor.insertText(text[start : start + CHARS_AT_ONCE])
+            cursor.endEditBlock()
+            await asyncio.sleep(0.001)
+        self._say("")
+
+    async def _observe(self, provider: Provider) -> None:
+        try:
+            if not (self.observation and self.can_resume):
+                self.observation = await asyncio.to_thread(_begin, typed(self.document), provider)
+                self._proposals_listed = 0
+            self._show_part()
+            await self.observation.run(self._session.keys, self._take_part, self._show_retry)
+            found = len(self.observation.proposals)
+            done = trn("Found {n} thing to keep.", "Found {n} things to keep.", found)
+            self.message = done if found else tr("The model found nothing worth keeping.")
+        except EsfisError as error:
+            self.message, self.has_failed = from_core(error), True
+        except asyncio.CancelledError:
+            self.message = tr("Cancelled. What was found so far is kept.")
+            raise
+        finally:
+            self.is_running = False
+            self._say(self.message, has_failed=self.has_failed)
+
+    def _take_part(self) -> None:
+        self._show_part()
+        if self.observation:
+            new = self.observation.proposals[self._proposals_listed :]
+            self._proposals_listed += len(new)
+            self._tasks.start(self._list(new))  # apart, so that Cancel loses none of them
+
+    async def _list(self, proposals: Sequence[Proposal]) -> None:
+        for proposal in proposals:
+            preview = await self._session.store.preview(proposal.text, self.project)
+            if all(item.proposal != proposal for item in self.items):
+                is_ticked = proposal.is_worth_saving(preview)
+                self.items.append(Item(proposal, preview, proposal.text, proposal.kind, is_ticked))
+                self.listed.emit()
+
+    async def _save(self) -> None:
+        saved = 0
+        try:
+            for item in [item for item in self.items if item.is_ticked]:
+                try:
+                    await self._session.store.save_proposal(
+                        item.text, item.kind, self.project, item.replaces
+                    )
+                except EsfisError as error:  # it stays, with its cause, and the rest go on
+                    item.problem = from_core(error)
+                else:
+                    saved += 1
+                    self.items.remove(item)
+        finally:
+            self.is_saving = False
+            self.listed.emit()
+        self._session.noticed.emit(Notice(trn("Saved {n} memory.", "Saved {n} memories.", saved)))
+        await self._session.look()
+
+    def _show_part(self) -> None:
+        if begun := self.observation:
+            place = min(begun.parts_read + 1, begun.parts)
+            self._say(tr("Reading part {place} of {count}…", place=place, count=begun.parts))
+
+    def _show_retry(self, fault: ProviderError, wait_s: float) -> None:
+        again = tr("Trying again in {seconds} s…", seconds=max(round(wait_s), 1))
+        self._say(f"{from_core(fault)} {again}")
+
+    def _say(self, message: str, *, has_failed: bool = False) -> None:
+        self.message, self.has_failed = message, has_failed
+        self.progressed.emit()
+
+    def _forget_progress(self) -> None:
+        if not self.is_running:
+            self.observation = None
+            self.progressed.emit()
+
+
+def _begin(text: str, provider: Provider) -> "Observation":
+    from esfis.core.observing.observation import Observation  # brings the HTTP client
+
+    return Observation(text, provider)

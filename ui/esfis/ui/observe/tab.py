@@ -1,0 +1,175 @@
+"""The Observe tab: a conversation on the left, and what a model proposes from it on the right."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedLayout, QWidget
+
+from esfis.core.observing.provider import Provider
+from esfis.ui import wording
+from esfis.ui.i18n import tr, trn
+from esfis.ui.observe.card import Card
+from esfis.ui.observe.observer import Item, Observer
+from esfis.ui.project_box import ProjectBox
+from esfis.ui.session import Session
+from esfis.ui.widgets import (
+    GAP,
+    MARGIN,
+    STRETCH,
+    Bar,
+    Label,
+    action,
+    button,
+    column,
+    form,
+    heading,
+    panel,
+    pick,
+    row,
+    scrolling,
+    text_box,
+)
+
+
+class ObserveTab(QWidget):
+    settings_wanted = Signal()
+
+    def __init__(self, session: Session, observer: Observer) -> None:
+        super().__init__()
+        self._session, self._observer = session, observer
+        self.cards: dict[Item, Card] = {}
+        panes = QSplitter(childrenCollapsible=False, handleWidth=MARGIN)
+        panes.addWidget(self._conversation())
+        panes.addWidget(self._proposals())
+        panes.setSizes([5000, 5000])
+        self.setLayout(column(panes))
+        self.setContentsMargins(MARGIN, MARGIN, MARGIN, GAP)
+        self.setFocusProxy(self.text)
+        self.addAction(action(self, "", self.go.click, "Ctrl+Return"))
+        observer.progressed.connect(self._show_progress)
+        observer.listed.connect(self._show_items)
+        session.configured.connect(self._show_progress)
+        session.changed.connect(self._show_projects)
+        self._show_progress()
+        self._show_items()
+
+    def pick_file(self) -> None:
+        mode = QFileDialog.FileMode.ExistingFile
+        pick(self, tr("Open a conversation"), mode, self._observer.open_files)
+
+    def _conversation(self) -> QWidget:
+        self.text = text_box(tr("Conversation"))
+        self.text.setDocument(self._observer.document)
+        self.text.setPlaceholderText(
+            tr("Paste a conversation, or drop a text file or a Claude Code transcript.")
+        )
+        for part in (self.text, self.text.viewport()):
+            part.setAcceptDrops(False)  # so that a file reaches the window, and not as its address
+        self.open = button(tr("Open…"), self.pick_file)
+        self.destination = Label("", "muted")
+        self.message = Label()
+        self.bar = Bar(tr("Progress"))
+        self.cancel = button(tr("Cancel"), self._observer.cancel)
+        self.go = button("", self._observer.start, "primary")
+        change = button(tr("Change"), self.settings_wanted.emit, "link")
+        return panel(
+            column(
+                heading(tr("Conversation")),
+                self.text,
+                row(self.destination, change, grow=self.destination),
+                self.message,
+                self.bar,
+                row(self.open, STRETCH, self.cancel, self.go),
+                grow=self.text,
+            )
+        )
+
+    def _proposals(self) -> QWidget:
+        self._stack = column(STRETCH)
+        self._list = scrolling(self._stack)
+        nothing = Label(tr("Proposals appear here. Nothing is saved until you say so."), "muted")
+        nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(panel(column(nothing, margin=MARGIN), "card"))
+        self._pages.addWidget(self._list)
+        self.project = ProjectBox(self._session.facets)
+        self.project.choose(self._observer.project)
+        if self.project.value() != self._observer.project:
+            self.project.setEditText(self._observer.project)
+        self.project.editTextChanged.connect(self._take_project)
+        self.discard = button(tr("Discard all"), self._observer.discard)
+        self.save = button("", self._observer.save, "primary")
+        return panel(
+            column(
+                heading(tr("Proposed memories")),
+                self._pages,
+                form((tr("Project"), self.project)),
+                row(self.discard, STRETCH, self.save),
+                grow=self._pages,
+            )
+        )
+
+    def _show_progress(self) -> None:
+        observer, begun = self._observer, self._observer.observation
+        self.destination.setText(_destination(Provider.of(self._session.config)))
+        secrets = wording.redaction(begun.redacted) if begun else ""
+        self.message.say(
+            f"{observer.message} {secrets}".strip(), "error" if observer.has_failed else ""
+        )
+        self.text.setReadOnly(observer.is_running)
+        self.open.setEnabled(not observer.is_running)
+        self.cancel.setVisible(observer.is_running)
+        self.go.setText(tr("Continue") if observer.can_resume else tr("Propose memories"))
+        self.go.setEnabled(not observer.is_running and not observer.document.isEmpty())
+        self.go.setVisible(not observer.is_running)
+        if not observer.is_running:
+            self.bar.hide()
+        elif begun and begun.parts_read:
+            self.bar.show_part(begun.parts_read, begun.parts)
+        else:
+            self.bar.show_part(0, 0)
+
+    def _show_items(self) -> None:
+        items = self._observer.items
+        for gone in self.cards.keys() - set(items):
+            self.cards[gone].hide()
+            self.cards.pop(gone).deleteLater()
+        for item in items:
+            if item not in self.cards:
+                self.cards[item] = card = Card(self._session, self._observer, item)
+                card.ticked.connect(self._show_count)
+                self._stack.insertWidget(self._stack.count() - 1, card)
+                card.precede(self.project)
+            elif item.problem:
+                self.cards[item].show_standing()
+        self._pages.setCurrentIndex(bool(items))
+        self._show_count()
+
+    def _show_count(self) -> None:
+        items, is_free = self._observer.items, not self._observer.is_saving
+        ticked = sum(item.is_ticked for item in items)
+        self.save.setText(
+            trn("Save {n} memory", "Save {n} memories", ticked) if ticked else tr("Save")
+        )
+        self.save.setEnabled(is_free and ticked > 0)
+        self.discard.setEnabled(is_free and bool(items))
+        self._list.setEnabled(is_free)
+
+    def _show_projects(self) -> None:
+        self.project.update_projects(self._session.facets)
+
+    def _take_project(self) -> None:
+        self._observer.project = self.project.chosen()
+        for card in self.cards.values():
+            card.compare_again()
+
+
+def _destination(provider: Provider) -> str:
+    where = {"host": provider.host, "model": provider.model or tr("the model")}
+    if provider.is_local:
+        sentence = tr("The text will go to {model} at {host}, on this computer.", **where)
+    elif provider.is_encrypted:
+        sentence = tr("The text will leave this computer, for {model} at {host}.", **where)
+    else:
+        sentence = tr(
+            "The text will leave this computer unencrypted, for {model} at {host}.", **where
+        )
+    return f"{sentence} {tr('Keys and tokens are taken out first.')}"

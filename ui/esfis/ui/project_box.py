@@ -1,0 +1,30 @@
+"""Chooses where a memory applies."""
+
+from esfis.core.browsing.listing import Facets
+from esfis.ui import wording
+from esfis.ui.i18n import tr
+from esfis.ui.widgets import Choice
+
+
+class ProjectBox(Choice):
+    """A known project can be picked, and a new one typed, by its name or its folder."""
+
+    def __init__(self, facets: Facets | None) -> None:
+        super().__init__(tr("Project"), wording.options(wording.places(facets)))
+        self.setEditable(True)
+        self.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+        self.setCompleter(None)  # type: ignore[arg-type]  # or "web" would become "webshop"
+
+    def update_projects(self, facets: Facets | None) -> None:
+        text = self.currentText()
+        self.offer(wording.options(wording.places(facets)))
+        if self.currentText() != text:
+            self.setEditText(text)
+
+    def chosen(self) -> str:
+        """As the store takes it."""
+        text = self.currentText().strip()
+        if text != self.itemText(self.currentIndex()) and (place := self.findText(text)) >= 0:
+            self.setCurrentIndex(place)
+        is_listed = text == self.itemText(self.currentIndex())
+        return str(self.value()) if is_listed else text or wording.EVERYWHERE

@@ -1,0 +1,1 @@
+"""The Recall tab: everything that esfis knows."""

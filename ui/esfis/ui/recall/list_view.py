@@ -1,0 +1,101 @@
+"""The list of memories. Its selection and its scroll follow the ids as rows come and go."""
+
+from collections.abc import Collection
+from itertools import groupby
+
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from esfis.core.browsing.listing import Listing
+from esfis.ui import theme
+from esfis.ui.i18n import tr
+from esfis.ui.recall.delegate import MemoryDelegate
+from esfis.ui.recall.model import MemoryModel
+from esfis.ui.session import Session
+
+_SELECT = QItemSelectionModel.SelectionFlag
+
+
+class MemoryList(QTableView):
+    """A table of one column, since a QListView asks the model about every row at each change."""
+
+    chosen = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.memories = MemoryModel(session, self)
+        self._delegate = MemoryDelegate(self.memories, self)
+        self._is_updating = False
+        self._when_empty = ""
+        self.setObjectName("memories")
+        self.setAccessibleName(tr("Memories"))
+        self.setModel(self.memories)
+        self.setItemDelegate(self._delegate)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(MemoryDelegate.row_height(self.font()))
+        self.horizontalHeader().hide()
+        self.verticalHeader().hide()
+        self.selectionModel().selectionChanged.connect(self._announce)
+
+    def selected_ids(self) -> list[int]:
+        stretches = self.selectionModel().selection()
+        bounds = sorted((part.top(), part.bottom()) for part in stretches.toList())
+        ids = (i for top, bottom in bounds for i in self.memories.ids[top : bottom + 1])
+        return list(dict.fromkeys(ids))
+
+    def select(self, ids: Collection[int]) -> None:
+        model, wanted, selection = self.memories, set(ids), QItemSelection()
+        places = [place for place, one in enumerate(model.ids) if one in wanted] if wanted else []
+        for _, stretch in groupby(enumerate(places), key=lambda pair: pair[1] - pair[0]):
+            rows = [place for _, place in stretch]
+            selection.select(model.index(rows[0]), model.index(rows[-1]))
+        if places and self.currentIndex().row() not in places:
+            self.selectionModel().setCurrentIndex(model.index(places[0]), _SELECT.NoUpdate)
+        self.selectionModel().select(selection, _SELECT.ClearAndSelect)
+
+    def show_listing(self, listing: Listing, search: str, when_empty: str, *, is_new: bool) -> None:
+        """A new listing starts from its first row. A refreshed one stays where the user left it."""
+        model, bar = self.memories, self.verticalScrollBar()
+        selected, current = self.selected_ids(), self.currentIndex().row()
+        top, offset = divmod(bar.value(), self.verticalHeader().defaultSectionSize())
+        on_screen = model.ids[top : top + 20] if bar.value() and not is_new else []
+        self._delegate.search, self._when_empty = search, when_empty
+
+        self._is_updating = True
+        self.clearSelection()
+        model.show(listing)
+        self.select([] if is_new and search else selected)
+        if model.ids and not self.selectionModel().hasSelection() and (is_new or selected):
+            place = 0 if is_new else min(max(current, 0), len(model.ids) - 1)
+            self.select([model.ids[place]])
+        self._is_updating = False
+
+        self.updateGeometries()
+        anchor = next((one for one in on_screen if one in model.ids), None)
+        if anchor:
+            place = model.ids.index(anchor) - on_screen.index(anchor)
+            bar.setValue(place * self.verticalHeader().defaultSectionSize() + offset)
+        elif not on_screen:
+            bar.setValue(0)
+        self.viewport().update()
+        self.chosen.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.memories.ids:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.colours().muted))
+                centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                box = self.viewport().rect().adjusted(24, 0, -24, 0)
+                painter.drawText(box, centred, self._when_empty)
+
+    def _announce(self) -> None:
+        if not self._is_updating:
+            self.chosen.emit()

@@ -1,0 +1,142 @@
+"""Memories that look alike, side by side, to keep one or all."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton, QTextBrowser, QWidget
+
+from esfis.core import Memory, lines
+from esfis.core.words import fold
+from esfis.ui import theme, wording
+from esfis.ui.i18n import tr
+from esfis.ui.recall.operations import Operations
+from esfis.ui.recall.page import Page
+from esfis.ui.session import Session
+from esfis.ui.widgets import (
+    MARGIN,
+    STRETCH,
+    Bar,
+    Label,
+    button,
+    column,
+    empty,
+    heading,
+    panel,
+    row,
+    scrolling,
+)
+
+SHOWN_CHARS = 4000
+CARD_WIDTH = 230
+
+
+class Review(QWidget):
+    finished = Signal()
+
+    def __init__(self, session: Session, operations: Operations) -> None:
+        super().__init__()
+        self._session, self._operations = session, operations
+        self._tasks = session.tasks_of(self)
+        self._groups: list[list[Memory]] = []
+        self._place = 0
+        self.title = heading("")
+        self.hint = Label("", "muted")
+        self.bar = Bar(tr("Progress"))
+        self.keep_one: list[QPushButton] = []
+        self._cards = row()
+        cards = scrolling(self._cards)
+        self.previous = button(tr("Previous"), lambda: self._turn(-1))
+        self.next = button(tr("Next"), lambda: self._turn(1))
+        self.keep_all = button(
+            tr("Keep both"), lambda: self._tasks.start(self._keep(None)), "primary"
+        )
+        self.back = button(tr("Back to the list"), self.finished.emit)
+        top = row(self.title, self.back, grow=self.title)
+        bottom = row(self.previous, self.next, STRETCH, self.keep_all)
+        self.setLayout(column(top, self.hint, self.bar, cards, bottom, grow=cards))
+
+    def start(self) -> None:
+        self._groups, self._place = [], 0
+        self._show()
+        self.title.setText(tr("Looking for memories that look alike…"))
+        self.bar.show_part(0, 0)
+        self.back.setFocus()
+        self._tasks.start(self._load(), replacing="load")
+
+    async def _load(self) -> None:
+        groups = await self._session.store.review()
+        self._groups = [sorted((m.memory for m in group), key=_age) for group in groups]
+        self._show()
+
+    def _turn(self, step: int) -> None:
+        self._place += step
+        self._show()
+
+    async def _keep(self, only: Memory | None) -> None:
+        group = self._groups.pop(self._place)
+        self._show()
+        if only is None:
+            await self._session.store.keep_together(group)
+        elif (await self._session.store.get(only.id)).active:
+            others = [memory.id for memory in group if memory is not only]
+            self._operations.forget(others, tr("#{id} was kept instead", id=only.id))
+        else:  # an assistant ended it meanwhile, and forgetting the rest would leave none
+            self.start()
+
+    def _show(self) -> None:
+        count = len(self._groups)
+        self._place = max(min(self._place, count - 1), 0)
+        group = self._groups[self._place] if count else []
+        empty(self._cards)
+        self.keep_one = []
+        self.bar.hide()
+        for memory in group:
+            self._cards.addWidget(self._card(memory, group), 1)
+        self.title.setText(
+            tr("Look-alikes: {place} of {count}", place=self._place + 1, count=count)
+            if count
+            else tr("No memories look redundant or contradictory.")
+        )
+        hint = tr(
+            "They may repeat or contradict each other. Those that you do not keep are forgotten."
+        )
+        self.hint.say(hint if count else "")
+        self.keep_all.setText(tr("Keep both") if len(group) == 2 else tr("Keep them all"))
+        self.previous.setEnabled(self._place > 0)
+        self.next.setEnabled(self._place < count - 1)
+        for control in (self.previous, self.next, self.keep_all):
+            control.setVisible(bool(count))
+
+    def _card(self, memory: Memory, group: Sequence[Memory]) -> QWidget:
+        text = QTextBrowser()
+        text.setAccessibleName(f"#{memory.id}")
+        text.setMinimumWidth(CARD_WIDTH)
+        text.document().setDocumentMargin(MARGIN)
+        others = [_content(other) for other in group if other is not memory]
+        with Page(text.document()) as page:
+            page.paragraph().write(wording.details(memory), colour=theme.colours().muted)
+            content = _content(memory)
+            page.paragraph().paragraph().marked(content, _own_words(content, others), scale=1.1)
+        keep = button(
+            tr("Keep only #{id}", id=memory.id), lambda: self._tasks.start(self._keep(memory))
+        )
+        self.keep_one.append(keep)
+        return panel(column(text, keep, grow=text))
+
+
+def _age(memory: Memory) -> tuple[object, int]:
+    return memory.created_at, memory.id
+
+
+def _content(memory: Memory) -> str:
+    whole = "\n\n".join(dict.fromkeys(filter(None, (memory.summary, memory.text))))
+    return lines.shortened(whole, SHOWN_CHARS)
+
+
+def _own_words(text: str, others: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Where it differs from the others, unless that is nearly everywhere."""
+    shared = set.intersection(*(set(re.findall(r"\w+", fold(other))) for other in others))
+    found = list(re.finditer(r"\w+", text))
+    own = [word.span() for word in found if fold(word[0]) not in shared]
+    return iter(own if len(own) <= len(found) / 2 else [])

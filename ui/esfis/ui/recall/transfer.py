@@ -1,0 +1,63 @@
+"""The ways into an import, and the export."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from esfis.ui import i18n
+from esfis.ui.i18n import tr, trn
+from esfis.ui.recall.import_dialog import ImportDialog
+from esfis.ui.session import Notice, Session
+from esfis.ui.tasks import relayed
+from esfis.ui.widgets import action, pick, present
+
+_MODE = QFileDialog.FileMode
+
+
+class Transfer:
+    def __init__(self, session: Session, owner: QWidget) -> None:
+        self._session, self._owner = session, owner
+        self.import_actions = [
+            action(owner, tr("Import &Claude Code's notes…"), lambda: self.import_paths([])),
+            action(owner, tr("&Import files…"), self.pick_files, "Ctrl+I"),
+            action(owner, tr("Import a &folder…"), self.pick_folder, "Ctrl+Shift+I"),
+        ]
+        self.export_action = action(owner, tr("&Export…"), self._pick_target, "Ctrl+Shift+E")
+
+    def import_paths(self, paths: Sequence[Path]) -> None:
+        """With none, Claude Code's notes."""
+        present(ImportDialog(self._session, paths, self._owner.window()))
+
+    def pick_files(self) -> None:
+        pick(self._owner, tr("Import notes"), _MODE.ExistingFiles, self.import_paths)
+
+    def pick_folder(self) -> None:
+        pick(self._owner, tr("Import notes"), _MODE.Directory, self.import_paths)
+
+    def _pick_target(self) -> None:
+        def export(picked: list[Path]) -> None:
+            self._session.tasks.start(self._export(picked[0]))
+
+        pick(self._owner, tr("Export to a folder"), _MODE.Directory, export)
+
+    async def _export(self, folder: Path) -> None:
+        def show(_: str, done: int, total: int) -> None:
+            text = tr("{done} of {total}…", done=i18n.number(done), total=i18n.number(total))
+            self._session.noticed.emit(Notice(text))
+
+        with relayed(show) as progress:
+            result = await self._session.store.export(folder, progress=progress)
+        text = trn(
+            "Exported {n} memory to {folder}.",
+            "Exported {n} memories to {folder}.",
+            result.written + result.unchanged,
+            folder=folder,
+        )
+        if result.edited:
+            text += " " + trn(
+                "{n} note that you had edited was left alone.",
+                "{n} notes that you had edited were left alone.",
+                len(result.edited),
+            )
+        self._session.noticed.emit(Notice(text))

@@ -1,0 +1,124 @@
+"""What the tabs share: the store, the settings, and news of both."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from esfis.core import EsfisError
+from esfis.core.browsing.browser import Browser
+from esfis.core.browsing.listing import Facets
+from esfis.core.config import Config
+from esfis.core.observing.keys import Keys
+from esfis.ui.i18n import from_core, tr
+from esfis.ui.tasks import Tasks, relayed
+
+LOOK_EVERY_S = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    action: tuple[str, Callable[[], None]] | None = None
+    is_failure: bool = False
+
+
+@dataclass(frozen=True)
+class ModelState:
+    """Ready, when there is neither a step in hand nor a problem."""
+
+    step: str | None = None
+    done: int = 0
+    total: int = 0
+    problem: EsfisError | None = None
+
+
+class Session(QObject):
+    changed = Signal()  # a memory was saved or ended, here or by an assistant
+    configured = Signal()
+    model_changed = Signal()
+    noticed = Signal(Notice)
+
+    def __init__(self, store: Browser, config: Config) -> None:
+        super().__init__()
+        self.store, self.config = store, config
+        self.keys = Keys()
+        self.facets: Facets | None = None
+        self.model = ModelState("Loading the model")
+        self.undo: Callable[[], None] | None = None
+        self.tasks = Tasks(self, self.fail)
+        self._last_change: int | None = None
+
+    def start(self) -> None:
+        self.tasks.start(self._watch())
+
+    async def close(self) -> None:
+        await self.tasks.settle()
+        await self.store.close()
+
+    def tasks_of(self, owner: QObject) -> Tasks:
+        return Tasks(owner, self.fail, self.tasks)
+
+    def fail(self, error: BaseException) -> None:
+        if isinstance(error, EsfisError):
+            text = from_core(error)
+        else:
+            logger.error("Unexpected failure", exc_info=error)
+            text = tr("Something went wrong: {cause}", cause=from_core(repr(error)))
+        self.noticed.emit(Notice(text, is_failure=True))
+
+    async def look(self) -> None:
+        """Tell the tabs of whatever has changed since the last look."""
+        last_change, config = await self.store.revision()
+        if config != self.config:
+            self.config = config
+            self.configured.emit()
+        if last_change != self._last_change:
+            self.facets = await self.store.facets()
+            self._last_change = last_change
+            self.changed.emit()
+
+    def configure(self, **changes: object) -> None:
+        async def save() -> None:
+            await self.store.configure(changes)
+            await self.look()
+
+        self.tasks.start(save())
+
+    def prepare_model(self) -> None:
+        if not self.tasks.is_running("model"):
+            self.tasks.start(self._prepare_model(), replacing="model")
+
+    async def _watch(self) -> None:
+        shown, has_looked = None, False
+        while True:
+            try:
+                await self.look()
+                shown = None
+            except EsfisError as error:  # said once, and watched until it is mended
+                if str(error) != shown:
+                    shown = str(error)
+                    self.fail(error)
+            if not has_looked:  # only now, so that the list does not wait for these
+                has_looked = True
+                self.prepare_model()
+                self.tasks.start(self.store.refresh_imports())
+            await asyncio.sleep(LOOK_EVERY_S)
+
+    async def _prepare_model(self) -> None:
+        self._show_model(ModelState("Loading the model"))
+        try:
+            with relayed(lambda *step: self._show_model(ModelState(*step))) as progress:
+                await self.store.prepare(progress)
+        except EsfisError as error:
+            self._show_model(ModelState(problem=error))
+        else:
+            self._show_model(ModelState())
+
+    def _show_model(self, state: ModelState) -> None:
+        self.model = state
+        self.model_changed.emit()

@@ -1,0 +1,129 @@
+"""The Settings tab: Observe's model, the language, the search model and the store."""
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from esfis.core import lines
+from esfis.ui import i18n, wording
+from esfis.ui.i18n import from_core, tr
+from esfis.ui.session import Session
+from esfis.ui.settings.provider import ProviderForm
+from esfis.ui.widgets import (
+    MARGIN,
+    STRETCH,
+    Bar,
+    Choice,
+    Label,
+    Part,
+    button,
+    column,
+    heading,
+    panel,
+    row,
+    scrolling,
+)
+
+WIDTH = 720
+
+
+class SettingsTab(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._tasks = session, session.tasks_of(self)
+        self._folder = ""
+        self.provider = ProviderForm(session)
+        languages = {"system": tr("The system's"), **i18n.NAMES}
+        self.language = Choice(tr("Language"), wording.options(languages))
+        self.language.currentIndexChanged.connect(
+            lambda: session.configure(language=self.language.value())
+        )
+        self.model_state = Label()
+        self.model_bar = Bar(tr("Progress"))
+        self.retry = button(tr("Try again"), session.prepare_model)
+        self.place = Label()
+        self.place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.usage = Label("", "muted")
+        show = button(tr("Open the folder"), self._open_folder)
+        self.refresh = QCheckBox(tr("Keep imported notes up to date"))
+        self.refresh.clicked.connect(lambda is_on: session.configure(refresh_imports=is_on))
+
+        language = heading(tr("Language"))
+        sections = column(
+            _section(row(language, self.language, grow=language)),
+            _section(
+                heading(tr("Observe's model")),
+                Label(tr("Only Observe uses it. Your assistants need no key for esfis."), "muted"),
+                self.provider,
+            ),
+            _section(
+                heading(tr("Search by meaning")),
+                row(self.model_state, self.retry, grow=self.model_state),
+                self.model_bar,
+            ),
+            _section(
+                heading(tr("Your store")),
+                row(where := column(self.place, self.usage), show, grow=where),
+                self.refresh,
+            ),
+            STRETCH,
+            margin=MARGIN,
+        )
+        sections.setSpacing(MARGIN * 3 // 4)
+        centre = panel(sections)
+        centre.setMaximumWidth(WIDTH)
+        self.setLayout(column(scrolling(row(centre))))
+        self.setFocusProxy(self.language)
+        session.configured.connect(self._show_config)
+        session.model_changed.connect(self._show_model)
+        session.changed.connect(self._measure)
+        self._show_config()
+        self._show_model()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._measure()
+
+    def _show_config(self) -> None:
+        self.language.choose(self._session.config.language)
+        self.refresh.setChecked(self._session.config.refresh_imports)
+
+    def _show_model(self) -> None:
+        model = self._session.model
+        self.retry.setVisible(model.problem is not None)
+        if model.problem:
+            meanwhile = tr(
+                "The model is not available, so memories are found by their words alone."
+            )
+            self.model_state.say(f"{meanwhile}\n{from_core(model.problem)}", "error")
+        elif model.step:
+            self.model_state.say(f"{from_core(model.step)}…", "")
+        else:
+            ready = tr("Ready. A model on this computer understands Catalan, Spanish and English.")
+            self.model_state.say(ready, "")
+            self._measure()
+        self.model_bar.show_part(model.done, model.total) if model.step else self.model_bar.hide()
+
+    def _measure(self) -> None:
+        if self.isVisible():
+            self._tasks.start(self._show_usage(), replacing="usage")
+
+    async def _show_usage(self) -> None:
+        usage = await self._session.store.usage()
+        self._folder = str(usage.home)
+        self.place.setText(lines.one_line(self._folder))
+        self.usage.setText(
+            tr(
+                "{active} in force, {total} with the history. Size: {size}. Model: {model}.",
+                active=i18n.number(usage.active),
+                total=i18n.number(usage.total),
+                size=i18n.size(usage.store_bytes),
+                model=i18n.size(usage.model_bytes),
+            )
+        )
+
+    def _open_folder(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self._folder))
+
+
+def _section(*parts: Part) -> QWidget:
+    return panel(column(*parts, margin=MARGIN), "card")

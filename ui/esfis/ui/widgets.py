@@ -1,0 +1,225 @@
+"""The parts that every tab is made of. Whatever text they are given, they show as plain text."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QAction,
+    QKeySequence,
+    QTextDocument,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+MARGIN = 16
+GAP = 8
+STRETCH = None  # in a row or a column, the space that grows
+
+Part = QWidget | QLayout | None
+Shortcut = str | QKeySequence.StandardKey
+_Box = TypeVar("_Box", bound=QBoxLayout)
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", look: str = "", *, wrap: bool = True) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
+        self.setProperty("look", look)
+        self.setText(text)
+        if wrap:
+            self.setMinimumWidth(40)  # or one long word, such as a path, would widen the window
+
+    def say(self, text: str, look: str = "muted") -> None:
+        """News, which a screen reader reads out. With none, the label takes no room."""
+        if text and text != self.text():
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
+        self.setText(text)
+        restyle(self, look)
+        self.setVisible(bool(text))
+
+
+class Choice(QComboBox):
+    """A list of labelled values."""
+
+    def __init__(self, name: str, options: Iterable[tuple[str, object]] = ()) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._options: list[tuple[str, object]] = []
+        self.offer(options)
+
+    def offer(self, options: Iterable[tuple[str, object]]) -> None:
+        """The chosen value stays chosen if it is still offered."""
+        if (options := list(options)) != self._options:
+            chosen, self._options = self.value(), options
+            with QSignalBlocker(self):
+                self.clear()
+                self.addItems([label for label, _ in options])
+            self.choose(chosen)
+
+    def value(self) -> object:
+        return self._options[self.currentIndex()][1] if self._options else None
+
+    def choose(self, value: object) -> None:
+        """Quietly: `currentIndexChanged` is for what the user does."""
+        values = [offered for _, offered in self._options]
+        with QSignalBlocker(self):
+            self.setCurrentIndex(values.index(value) if value in values else 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().boundedTo(QSize(70, 1000))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a page must not change what passes under the pointer
+
+
+class Bar(QProgressBar):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setTextVisible(False)
+        self.hide()
+
+    def show_part(self, done: int, total: int) -> None:
+        """With no total, it only shows that something is going on."""
+        self.setRange(0, total)
+        self.setValue(done)
+        self.show()
+
+
+def restyle(widget: QWidget, look: str) -> None:
+    if widget.property("look") != look:
+        widget.setProperty("look", look)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def heading(text: str, scale: float = 1.15) -> Label:
+    label = Label(text)
+    font = label.font()
+    font.setPointSizeF(font.pointSizeF() * scale)
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
+def button(text: str, on_click: Callable[[], object], look: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("look", look)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def action(
+    owner: QWidget, text: str, on_trigger: Callable[[], object], *shortcuts: Shortcut
+) -> QAction:
+    made = QAction(text, owner)
+    made.setShortcuts([QKeySequence(shortcut) for shortcut in shortcuts])
+    made.triggered.connect(lambda: on_trigger())
+    return made
+
+
+def text_box(name: str, *, read_only: bool = False) -> QPlainTextEdit:
+    box = QPlainTextEdit()
+    box.setAccessibleName(name)
+    box.setTabChangesFocus(True)
+    box.setReadOnly(read_only)
+    box.document().setDocumentMargin(GAP)
+    return box
+
+
+def typed(document: QTextDocument) -> str:
+    """`toPlainText` would turn no-break spaces into ordinary ones."""
+    return document.toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+
+def row(*parts: Part, grow: Part = None, margin: int = 0) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, grow, margin)
+
+
+def column(*parts: Part, grow: Part = None, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, grow, margin)
+
+
+def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    layout = QFormLayout()
+    layout.setSpacing(GAP)
+    layout.setHorizontalSpacing(MARGIN)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for name, field in fields:
+        layout.addRow(name, field)
+    return layout
+
+
+def panel(layout: QLayout, look: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setProperty("look", look)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(panel(layout))
+    return area
+
+
+def empty(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+def present(dialog: QDialog) -> None:
+    """Without `exec`, whose nested loop would run asyncio's tasks inside one another."""
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
+def pick(
+    parent: QWidget,
+    title: str,
+    mode: QFileDialog.FileMode,
+    on_picked: Callable[[list[Path]], object],
+) -> None:
+    dialog = QFileDialog(parent.window(), title)
+    dialog.setFileMode(mode)
+    dialog.filesSelected.connect(lambda names: on_picked(list(map(Path, names))))
+    present(dialog)
+
+
+def _filled(box: _Box, parts: Iterable[Part], grow: Part, margin: int) -> _Box:
+    box.setSpacing(GAP)
+    box.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, int(part is grow))
+        else:
+            box.addWidget(part, int(part is grow))
+    return box

@@ -1,0 +1,144 @@
+"""The main window: opens the store, and holds the tabs."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QTabWidget
+
+from esfis.core import EsfisError
+from esfis.core.browsing.browser import Browser
+from esfis.ui import i18n, menus, theme
+from esfis.ui.banner import Banner
+from esfis.ui.i18n import from_core, tr
+from esfis.ui.observe.observer import Observer
+from esfis.ui.observe.tab import ObserveTab
+from esfis.ui.recall.tab import RecallTab
+from esfis.ui.session import Session
+from esfis.ui.settings.tab import SettingsTab
+from esfis.ui.tasks import Tasks
+from esfis.ui.widgets import MARGIN, STRETCH, Label, button, column, heading, panel, present, row
+
+SIZE = QSize(1080, 720)
+SMALLEST = QSize(680, 480)
+
+
+class Window(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, version: str) -> None:
+        super().__init__()
+        self.version = version
+        self.session: Session | None = None
+        self._tasks = Tasks(self, self._show_failure)
+        self._language = "system"
+        self._may_discard = False
+        i18n.use(self._language)
+        self.setWindowTitle("esfis")
+        self.setWindowIcon(theme.icon("esfis"))
+        self.setMinimumSize(SMALLEST)
+        self.resize(SIZE.boundedTo(self.screen().availableSize() * 0.9))
+        self._open()
+
+    async def shut_down(self) -> None:
+        """Waits for the writes that were already asked for."""
+        await self._tasks.settle()
+        if self.session:
+            await self.session.close()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session and self._observer.has_unsaved and not self._may_discard:
+            event.ignore()
+            self._ask_to_discard()
+        else:
+            self.closed.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(_files(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        # A move would have the file manager delete the originals.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        if self.tabs.currentWidget() is self.observe:
+            self._observer.open_files(_files(event.mimeData()))
+        else:
+            self.tabs.setCurrentWidget(self.recall)
+            self.recall.transfer.import_paths(_files(event.mimeData()))
+
+    def _open(self) -> None:
+        waiting = Label(tr("Opening your memory…"), "muted")
+        waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setCentralWidget(waiting)
+        self._tasks.start(self._start(), replacing="open")
+
+    async def _start(self) -> None:
+        store = await Browser.open(source="app")
+        try:
+            _, config = await store.revision()
+        except EsfisError:
+            await store.close()
+            raise
+        self.session = Session(store, config)
+        self._observer = Observer(self.session)
+        await self._build(self.session, tab=1)
+        self.session.configured.connect(self._follow_language)
+        self.session.start()
+        self.setAcceptDrops(True)
+
+    async def _build(self, session: Session, tab: int) -> None:
+        self._language = session.config.language
+        i18n.use(self._language)
+        self.observe = ObserveTab(session, self._observer)
+        self.recall = RecallTab(session)
+        self.settings = SettingsTab(session)
+        self.banner = Banner()
+        session.noticed.connect(self.banner.tell)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName(tr("Sections"))
+        self.tabs.addTab(self.observe, tr("Observe"))
+        self.tabs.addTab(self.recall, tr("Recall"))
+        self.tabs.addTab(self.settings, tr("Settings"))
+        self.tabs.setCurrentIndex(tab)
+        self.observe.settings_wanted.connect(lambda: self.tabs.setCurrentWidget(self.settings))
+        self.recall.observe_wanted.connect(lambda: self.tabs.setCurrentWidget(self.observe))
+        foot = row(self.banner)
+        foot.setContentsMargins(MARGIN, 0, MARGIN, MARGIN // 2)
+        page = column(self.tabs, foot, grow=self.tabs)
+        page.setSpacing(0)
+        self.setCentralWidget(panel(page))
+        menus.fill(self, session)
+        await asyncio.sleep(0)
+        self.tabs.currentWidget().setFocus()
+
+    def _follow_language(self) -> None:
+        if self.session and self.session.config.language != self._language:
+            self._tasks.start(self._build(self.session, self.tabs.currentIndex()))
+
+    def _show_failure(self, error: BaseException) -> None:
+        cause = Label(from_core(error), "error")
+        cause.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        again = row(button(tr("Try again"), self._open, "primary"), STRETCH)
+        title = heading(tr("Your memory could not be opened"), 1.4)
+        self.setCentralWidget(
+            panel(column(STRETCH, title, cause, again, STRETCH, margin=MARGIN * 4))
+        )
+
+    def _ask_to_discard(self) -> None:
+        def close_if_told(choice: int) -> None:
+            self._may_discard = choice == buttons.Discard
+            if self._may_discard:
+                self.close()
+
+        buttons = QMessageBox.StandardButton
+        text = tr("Observe has proposals that are not saved. Close all the same?")
+        question = QMessageBox(
+            QMessageBox.Icon.Question, "esfis", text, buttons.Discard | buttons.Cancel, self
+        )
+        question.finished.connect(close_if_told)
+        present(question)
+
+
+def _files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
