@@ -24,6 +24,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.speed $(if $(PEERS),--peers "$(PEERS)")
 	$(BIN)/python -m tests.benchmarks.scale
 	$(BIN)/python -m tests.benchmarks.imports
+	$(BIN)/python -m tests.benchmarks.window
 
 fit: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.fit "$(or $(PUBLIC),$(error make fit needs PUBLIC=FOLDER))"

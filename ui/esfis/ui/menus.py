@@ -42,6 +42,8 @@ def fill(window: Window, session: Session) -> None:
     settings = action(bar, tr("Settings"), on(window.settings), "Ctrl+3", "Ctrl+,")
     settings.setMenuRole(QAction.MenuRole.NoRole)
     undo = action(bar, tr("&Undo forgetting"), recall.operations.undo, _KEYS.Undo)
+    undo.setEnabled(session.undo is not None)
+    session.undoable.connect(undo.setEnabled)
 
     menu(
         tr("&File"),
@@ -68,13 +70,6 @@ def fill(window: Window, session: Session) -> None:
     )
     menu(tr("&Help"), [about])
     window.setMenuBar(bar)
-
-    def offer_undo() -> None:
-        undo.setEnabled(session.undo is not None)
-
-    session.noticed.connect(offer_undo)
-    bar.destroyed.connect(lambda: session.noticed.disconnect(offer_undo))
-    offer_undo()
 
 
 def _about(window: Window) -> None:

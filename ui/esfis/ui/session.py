@@ -42,6 +42,7 @@ class Session(QObject):
     configured = Signal()
     model_changed = Signal()
     noticed = Signal(Notice)
+    undoable = Signal(bool)
 
     def __init__(self, store: Browser, config: Config) -> None:
         super().__init__()
@@ -62,6 +63,10 @@ class Session(QObject):
 
     def tasks_of(self, owner: QObject) -> Tasks:
         return Tasks(owner, self.fail, self.tasks)
+
+    def offer_undo(self, undo: Callable[[], None] | None) -> None:
+        self.undo = undo
+        self.undoable.emit(undo is not None)
 
     def fail(self, error: BaseException) -> None:
         if isinstance(error, EsfisError):

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QFileDialog,
-    QFormLayout,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -108,6 +108,28 @@ class Bar(QProgressBar):
         self.show()
 
 
+class Form(QGridLayout):
+    """Named fields. QFormLayout gives a wrapped label the height of its narrowest width."""
+
+    def __init__(self, *fields: tuple[str, QWidget]) -> None:
+        super().__init__()
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setVerticalSpacing(GAP)
+        self.setHorizontalSpacing(MARGIN)
+        self.setColumnStretch(1, 1)
+        self._names: dict[QWidget, Label] = {}
+        for place, (name, field) in enumerate(fields):
+            if name:
+                self._names[field] = label = Label(name, wrap=False)
+                label.setBuddy(field)
+                self.addWidget(label, place, 0)
+            self.addWidget(field, place, 1)
+
+    def show_field(self, field: QWidget, is_shown: bool) -> None:
+        for widget in (self._names[field], field):
+            widget.setVisible(is_shown)
+
+
 def restyle(widget: QWidget, look: str) -> None:
     if widget.property("look") != look:
         widget.setProperty("look", look)
@@ -160,16 +182,6 @@ def row(*parts: Part, grow: Part = None, margin: int = 0) -> QHBoxLayout:
 
 def column(*parts: Part, grow: Part = None, margin: int = 0) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, grow, margin)
-
-
-def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
-    layout = QFormLayout()
-    layout.setSpacing(GAP)
-    layout.setHorizontalSpacing(MARGIN)
-    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for name, field in fields:
-        layout.addRow(name, field)
-    return layout
 
 
 def panel(layout: QLayout, look: str = "") -> QFrame:

@@ -1,6 +1,8 @@
 """What two sequences have in common at their ends."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, count
+from operator import ne
 
 
 def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
@@ -10,5 +12,4 @@ def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]
 
 
 def _run(old: Iterable[object], new: Iterable[object], most: int) -> int:
-    triples = zip(range(most), old, new, strict=False)
-    return next((place for place, first, second in triples if first != second), most)
+    return min(next(compress(count(), map(ne, old, new)), most), most)  # at the speed of C

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from typing import cast
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QLocale, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QTextEdit, QWidget
 
 from esfis.core import Memory, lines
@@ -36,9 +36,8 @@ class Card(QFrame):
         self.text.setAccessibleName(tr("Text"))
         self.text.document().documentLayout().documentSizeChanged.connect(self._fit_text)
         self.text.setPlainText(item.text)
-        self.quote = Label(
-            lines.shortened(lines.one_line(item.proposal.quote), QUOTE_CHARS), "quote"
-        )
+        quote = lines.shortened(lines.one_line(item.proposal.quote), QUOTE_CHARS)
+        self.quote = Label(QLocale().quoteString(quote), "quote")
         self.doubt = Label(_doubt(item), "error")
         self.similar = Label("", "muted")
         self.outcome = Choice(tr("What to do with the similar memories"))

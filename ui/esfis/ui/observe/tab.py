@@ -15,11 +15,11 @@ from esfis.ui.widgets import (
     MARGIN,
     STRETCH,
     Bar,
+    Form,
     Label,
     action,
     button,
     column,
-    form,
     heading,
     panel,
     pick,
@@ -101,7 +101,7 @@ class ObserveTab(QWidget):
             column(
                 heading(tr("Proposed memories")),
                 self._pages,
-                form((tr("Project"), self.project)),
+                Form((tr("Project"), self.project)),
                 row(self.discard, STRETCH, self.save),
                 grow=self._pages,
             )

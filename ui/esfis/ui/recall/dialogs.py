@@ -38,7 +38,7 @@ class DeleteDialog(QDialog):
         self.setLayout(
             column(
                 heading(trn("Delete this memory?", "Delete {n} memories?", count)),
-                Label("\n".join(named + ["…"] * (count > NAMED)), "quote"),
+                Label("\n".join(named + ["…"] * (count > NAMED)), "muted"),
                 Label(tr("This cannot be undone. To be able to bring it back, forget it instead.")),
                 self.scrub,
                 Label(tr("For a secret that got in. Earlier versions are scrubbed too."), "muted"),

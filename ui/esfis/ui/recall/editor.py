@@ -17,11 +17,12 @@ from esfis.ui.widgets import (
     MARGIN,
     STRETCH,
     Choice,
+    Form,
     Label,
     action,
     button,
     column,
-    form,
+    panel,
     row,
     text_box,
     typed,
@@ -54,8 +55,8 @@ class Editor(QDialog):
         self.confirm = button(tr("Save"), self._save, "primary")
         self.addAction(action(self, "", self.confirm.click, "Ctrl+Return"))
 
-        certainty = row(self.confidence, self.expires, self.expiry, grow=self.confidence)
-        fields = form(
+        certainty = panel(row(self.confidence, self.expires, self.expiry, grow=self.confidence))
+        fields = Form(
             (tr("Summary"), self.summary),
             (tr("Kind"), self.kind),
             (tr("Project"), self.project),
@@ -66,7 +67,7 @@ class Editor(QDialog):
         self.setLayout(
             column(self.text, fields, self.problem, buttons, grow=self.text, margin=MARGIN)
         )
-        fields.setRowVisible(self.reason, memory is not None)
+        fields.show_field(self.reason, memory is not None)
         self.problem.hide()
         self.confirm.setDefault(True)
         self.resize(580, 420)

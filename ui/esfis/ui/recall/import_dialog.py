@@ -87,7 +87,7 @@ class ImportDialog(QDialog):
         else:
             can_import = dry_run and bool(result.added or result.updated or result.moved)
             self.title.setText(_title(result, dry_run, can_import))
-            self.summary.say(" ".join(_summary(result)), "")
+            self.summary.say("\n".join(_summary(result)), "")
             listed = "\n".join(islice(_files(result), FILES_LISTED))
             self.files.setPlainText(listed)
             self.files.setVisible(bool(listed))

@@ -1,7 +1,7 @@
 """The list of memories. Its selection and its scroll follow the ids as rows come and go."""
 
 from collections.abc import Collection
-from itertools import groupby
+from itertools import compress, count, groupby, islice
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -52,7 +52,7 @@ class MemoryList(QTableView):
 
     def select(self, ids: Collection[int]) -> None:
         model, wanted, selection = self.memories, set(ids), QItemSelection()
-        places = [place for place, one in enumerate(model.ids) if one in wanted] if wanted else []
+        places = list(islice(compress(count(), map(wanted.__contains__, model.ids)), len(wanted)))
         for _, stretch in groupby(enumerate(places), key=lambda pair: pair[1] - pair[0]):
             rows = [place for _, place in stretch]
             selection.select(model.index(rows[0]), model.index(rows[-1]))

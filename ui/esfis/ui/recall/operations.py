@@ -33,8 +33,8 @@ class Operations:
         self._start(self._delete(ids, scrub))
 
     def undo(self) -> None:
-        undo, self._session.undo = self._session.undo, None
-        if undo:
+        if undo := self._session.undo:
+            self._session.offer_undo(None)
             undo()
 
     def _start(self, work: Work) -> None:
@@ -50,7 +50,7 @@ class Operations:
             active = [memory.id for memory in batch if memory.active]
             await self._store.forget(*active, reason=reason)
             forgotten += active
-            self._session.undo = partial(self.restore, forgotten)
+            self._session.offer_undo(partial(self.restore, forgotten))
         text = trn("Forgot {n} memory.", "Forgot {n} memories.", len(forgotten))
         self._session.noticed.emit(Notice(text, (tr("Undo"), self.undo)))
 
@@ -83,7 +83,7 @@ class Operations:
     async def _delete(self, ids: Sequence[int], scrub: bool) -> None:
         self._tell(tr("Deleting…"))
         deleted = await self._store.delete(*ids, scrub=scrub)
-        self._session.undo = None
+        self._session.offer_undo(None)
         said = [trn("Deleted {n} memory.", "Deleted {n} memories.", len(deleted.ids))]
         if others := deleted.remaining_versions:
             said.append(

@@ -14,7 +14,7 @@ from esfis.core.observing.provider import Provider
 from esfis.ui import wording
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.session import Session
-from esfis.ui.widgets import STRETCH, Choice, Label, button, form, row
+from esfis.ui.widgets import STRETCH, Choice, Form, Label, button, panel, row
 
 
 class ProviderForm(QWidget):
@@ -48,17 +48,16 @@ class ProviderForm(QWidget):
         self.test = button(tr("Test"), lambda: self._tasks.start(self._test(), replacing="test"))
         self.outcome = Label()
 
-        self._key_row = row(self.key, self.save_key, self.remove_key, grow=self.key)
-        self._form = form(
+        self._key_row = panel(row(self.key, self.save_key, self.remove_key, grow=self.key))
+        self._form = Form(
             (tr("Provider"), self.provider),
             (tr("Endpoint"), self.endpoint),
             (tr("Model"), self.model),
             (tr("API key"), self._key_row),
             ("", self.key_state),
-            (tr("Timeout"), row(self.timeout, STRETCH, self.test)),
+            (tr("Timeout"), panel(row(self.timeout, STRETCH, self.test))),
             ("", self.outcome),
         )
-        self._form.setContentsMargins(0, 0, 0, 0)
         self.setLayout(self._form)
         self._fill(session.config)
 
@@ -86,7 +85,7 @@ class ProviderForm(QWidget):
         self.timeout.setValue(round(provider.timeout_s))
         self.key.clear()
         self.save_key.setEnabled(False)
-        self._form.setRowVisible(self._key_row, provider.preset.takes_key)
+        self._form.show_field(self._key_row, provider.preset.takes_key)
         self._tasks.cancel("test")
         self.outcome.say("")
         self._look_for_key()

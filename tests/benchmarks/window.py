@@ -1,0 +1,116 @@
+"""The longest stalls of the window's event loop, with 100,000 memories.
+
+It uses the display if there is one. The store is filled as in scale.py.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import sys
+import time
+from itertools import pairwise
+from statistics import quantiles
+
+from PySide6.QtCore import Qt, QTimer
+
+from esfis.core import Store
+from esfis.ui import launch
+from esfis.ui.recall.import_dialog import ImportDialog
+from esfis.ui.window import Window
+from tests.benchmarks.report import print_table
+from tests.support import temporary_home, use_embedder
+
+MEMORIES = 100_000
+NOTES = 1000
+TICK_MS = 2
+TYPED = ("When does my passport expire?", "a quin port escolta staging", "madrid", "deploy")
+
+
+def fill(home):
+    """In a process of its own, so that the window starts with nothing loaded."""
+    from tests.benchmarks import imports, scale, stores, suites
+
+    texts = suites.generated(MEMORIES + NOTES)[NOTES:]
+    with Store() as store:
+        use_embedder(store, scale.Perturbing(texts[: scale.REAL_VECTORS]))
+        stores.add_in_bulk(store, map(suites.Item, texts))
+        store.prepare()
+    imports.write_notes(home / "notes", NOTES)
+
+
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.01)
+
+
+async def stalls(activity):
+    """The gaps between the ticks of a timer, in milliseconds."""
+    ticks = [time.perf_counter()]
+    timer = QTimer(interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start()
+    await activity
+    await asyncio.sleep(0.3)
+    timer.stop()
+    gaps = [(later - earlier) * 1000 for earlier, later in pairwise(ticks)]
+    return max(gaps), quantiles(gaps, n=100)[-1]
+
+
+async def search(tab):
+    for text in TYPED:
+        for length in (*range(1, len(text) + 1), 0):
+            tab.filters.search.setText(text[:length])
+            await asyncio.sleep(0.15)
+        await until(lambda: len(tab.list.memories.ids) == MEMORIES)
+
+
+async def scroll(tab):
+    bar = tab.list.verticalScrollBar()
+    for step in range(400):
+        bar.setValue(bar.value() + 60 if step % 10 else bar.maximum() * step // 400)
+        await asyncio.sleep(0.016)
+
+
+async def import_notes(tab, folder):
+    tab.transfer.import_paths([folder])
+    dialog = tab.window().findChild(ImportDialog)
+    await until(dialog.confirm.isEnabled)
+    dialog.confirm.click()
+    await until(lambda: len(tab.list.memories.ids) == MEMORIES + NOTES and dialog.bar.isHidden())
+
+
+async def measure(home):
+    start, moments = time.perf_counter(), {}
+    window = Window("")
+    window.show()
+
+    async def opening():
+        for name, has_happened in {
+            "The window shows": window.windowHandle().isExposed,
+            "The list shows": lambda: window.session and window.recall.list.memories.ids,
+            "The model and the vectors are loaded": lambda: not window.session.model.step,
+        }.items():
+            await until(has_happened)
+            moments[name] = (time.perf_counter() - start) * 1000
+
+    rows = [["Opening", *await stalls(opening())]]
+    rows.append(["Searching", *await stalls(search(window.recall))])
+    rows.append(["Scrolling", *await stalls(scroll(window.recall))])
+    rows.append(["Importing", *await stalls(import_notes(window.recall, home / "notes"))])
+    await window.shut_down()
+    print_table(["While", "Longest stall, ms", "99th percentile, ms"], rows, digits=0)
+    print_table(["", "From its creation, ms"], moments.items(), digits=0)
+
+
+def main():
+    if sys.platform == "linux" and "DISPLAY" not in os.environ:
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    with temporary_home() as home:
+        filling = multiprocessing.get_context("spawn").Process(target=fill, args=[home])
+        filling.start()
+        filling.join()
+        launch.event_loop(launch.application()).run_until_complete(measure(home))
+
+
+if __name__ == "__main__":
+    main()
