@@ -9,28 +9,8 @@ from pathlib import Path
 import pytest
 
 from esfis.app import __version__
-from esfis.app.main import main
 from esfis.core import Store
 from tests.support import ROOT
-
-
-@pytest.fixture
-def esfis(capsys):
-    """Runs the command line in this process, which spares each call an interpreter's start."""
-
-    def run(*arguments, code=0):
-        try:
-            status = main(arguments)
-        except SystemExit as stop:
-            status = stop.code
-        out, err = capsys.readouterr()
-        assert status == code, err
-        if code:
-            assert not out
-            return err
-        return json.loads(out) if "--json" in arguments else out
-
-    return run
 
 
 def spawn(*arguments, **options):

@@ -1,15 +1,22 @@
 """Times esfis over MCP beside its peers, in one run, with about 270 memories."""
 
 import argparse
+import json
+import subprocess
 import time
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks import servers, suites
+from esfis.app import launcher
+from esfis.app.assistants import hooks
+from esfis.core import Store
+from esfis.core.home import Home
+from tests.benchmarks import servers, stores, suites
 from tests.benchmarks.report import print_table
 from tests.benchmarks.servers import Running, milliseconds
+from tests.support import temporary_home
 
 MEMORIES = 270
 STARTS = 5
@@ -57,6 +64,24 @@ def measure(contenders):
     return {name: [median(runs) for runs in by.values()] for name, by in samples.items()}
 
 
+def measure_hook():
+    """The whole process, through bin/esfis, as Claude Code starts it."""
+    memories, questions = workload()
+    with temporary_home(), Store() as store:
+        stores.add_in_bulk(store, map(suites.Item, memories))
+        store.prepare()
+        command = [launcher.install(Home.locate()), "--hook"]
+
+        def run(event, prompt):
+            given = json.dumps({"hook_event_name": event, "prompt": prompt}).encode()
+            json.loads(subprocess.run(command, input=given, capture_output=True).stdout)
+
+        return {
+            f"Hook on {event}, ms": median(milliseconds(run, event, q) for q in questions[:11])
+            for event in hooks.EVENTS
+        }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, help="the folder filled by install_peers.sh")
@@ -66,6 +91,7 @@ def main():
         [name, ours, *theirs, f"{ours / min(theirs):.2f}" if theirs and min(theirs) else None]
         for name, (ours, *theirs) in measure(contenders).items()
     ]
+    rows += [[name, ms, *[None] * len(contenders)] for name, ms in measure_hook().items()]
     print_table(["", *(server.name for server in contenders), "Over the better peer"], rows)
 
 

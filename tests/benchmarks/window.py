@@ -13,6 +13,7 @@ from statistics import quantiles
 
 from PySide6.QtCore import Qt, QTimer
 
+from esfis.app.assistants.for_window import Assistants
 from esfis.core import Store
 from esfis.ui import launch
 from esfis.ui.recall.import_dialog import ImportDialog
@@ -81,7 +82,7 @@ async def import_notes(tab, folder):
 
 async def measure(home):
     start, moments = time.perf_counter(), {}
-    window = Window("")
+    window = Window("", Assistants())
     window.show()
 
     async def opening():

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from esfis.app.assistants.for_window import Assistants
 from esfis.core import Store
 from esfis.ui import launch, theme
 from esfis.ui.window import Window
@@ -21,7 +22,7 @@ class User:
         self.qtbot, self.window = qtbot, None
 
     def open(self):
-        self.window = window = Window("1.0")
+        self.window = window = Window("1.0", Assistants())
         window.show()
         self.sees(
             lambda: window.session and window.session.facets and not window.session.model.step

@@ -4,6 +4,7 @@ import asyncio
 import random
 from unittest.mock import patch
 
+from esfis.app.assistants.for_window import Assistants
 from esfis.core import Store, times
 from esfis.ui import launch
 from esfis.ui.window import Window
@@ -52,7 +53,7 @@ def invent_memories():
 
 
 async def photograph():
-    window = Window("")
+    window = Window("", Assistants())
     window.resize(1040, 620)
     window.show()
     while not window.session or window.session.model.step:

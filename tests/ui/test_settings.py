@@ -2,6 +2,7 @@ import json
 import threading
 
 import pytest
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from esfis.core.embedding.model import Model
 from tests.model_server import ModelServer, failing
@@ -123,3 +124,23 @@ def test_without_the_model_words_work_and_a_download_shows_its_progress(
         user.sees(lambda: "1 memory, some found by words" in user.window.recall.count.text())
     finally:
         finished.set()
+
+
+def test_an_empty_store_leads_to_connecting_an_assistant(user, home):
+    (home / ".cursor").mkdir()
+    window = user.open()
+    user.clicks(window.recall.welcome.findChild(QPushButton))
+    assistants = window.settings.assistants
+    cursor = user.sees(lambda: assistants.rows.get("cursor"))
+    assert list(assistants.rows) == ["cursor"]
+    user.clicks(cursor.switch)
+    user.sees(lambda: cursor.state.text() == "Connected")
+    assert "esfis" in json.loads((home / ".cursor/mcp.json").read_bytes())["mcpServers"]
+    user.clicks(cursor.switch)
+    user.sees(lambda: cursor.state.text() == "Not connected")
+
+    (home / ".cursor/mcp.json").write_text("{")
+    user.clicks(cursor.switch)
+    assert "mcp.json was left untouched" in user.sees(assistants.problem.text)
+    user.clicks(assistants.copy_entry)
+    assert "--mcp" in user.sees(QApplication.clipboard().text)

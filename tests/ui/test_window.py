@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAction, QColor
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QPushButton, QWidget
 
+from esfis.app.assistants.for_window import Assistants
 from esfis.core.storage.ledger import Ledger
 from esfis.ui import theme
 from esfis.ui.recall.dialogs import DeleteDialog
@@ -92,7 +93,7 @@ def test_the_interface_thread_never_touches_the_store(user, assistant, monkeypat
 
 def test_a_store_that_will_not_open_says_why_and_can_be_tried_again(user, configure):
     configure(language="klingon")
-    user.window = window = Window("1.0")
+    user.window = window = Window("1.0", Assistants())
     window.show()
     user.sees(
         lambda: any('"language" must be' in one.text() for one in window.findChildren(QLabel))

@@ -16,6 +16,7 @@ def open_window() -> NoReturn:
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
 
+        from esfis.app.assistants.for_window import Assistants
         from esfis.ui import launch
     except ImportError as error:
         _give_up(f"The window needs something that is missing ({error}).{_libraries()}")
@@ -31,7 +32,7 @@ def open_window() -> NoReturn:
     qInstallMessageHandler(listen)
     app = launch.application()
     qInstallMessageHandler(None)
-    launch.run(app, __version__)
+    launch.run(app, __version__, Assistants())
 
 
 def _libraries() -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Sequence
 
 from esfis.app.cli import arguments
@@ -12,6 +13,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="esfis: %(message)s")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # esfis reports a failed download itself
+    if "--hook" in (words := sys.argv[1:] if argv is None else argv) and "--help" not in words:
+        from esfis.app import hook  # before parsing, whose errors would reject the user's prompt
+
+        hook.run()
     try:
         options = arguments.parse(argv)
         if options.command == "window":

@@ -1,6 +1,7 @@
 """Private files that survive a crash, and locks between processes."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -41,13 +42,20 @@ def sync_folder(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole, or not at all."""
+def replacing(path: Path, like: os.stat_result | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole, or not at all.
+
+    It is private, unless it is to have the owner and the permissions of `like`.
+    """
     partial = path.with_name(f"{path.name}.part")
     try:
         with open(partial, "wb", opener=private) as file:
             yield file
             sync(file)
+        if like:
+            if sys.platform != "win32" and (like.st_uid, like.st_gid) != (os.getuid(), os.getgid()):
+                os.chown(partial, like.st_uid, like.st_gid)
+            partial.chmod(stat.S_IMODE(like.st_mode))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

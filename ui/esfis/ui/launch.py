@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 import qasync  # after PySide6, which it then chooses
 
 from esfis.ui import theme
+from esfis.ui.assistants import Assistants
 from esfis.ui.window import Window
 
 # Painting comes back to Python hundreds of times, and waits this long each time for a busy worker.
@@ -37,15 +38,15 @@ def event_loop(app: QApplication, *, already_running: bool = False) -> asyncio.A
     return loop
 
 
-def run(app: QApplication, version: str) -> NoReturn:
+def run(app: QApplication, version: str, assistants: Assistants) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow KeyboardInterrupt
-    event_loop(app).run_until_complete(_show(version))
+    event_loop(app).run_until_complete(_show(version, assistants))
     os._exit(0)  # a download or an import may still be running, and both are safe to cut short
 
 
-async def _show(version: str) -> None:
+async def _show(version: str, assistants: Assistants) -> None:
     closed = asyncio.Event()
-    window = Window(version)
+    window = Window(version, assistants)
     window.closed.connect(closed.set)
     window.show()
     await closed.wait()

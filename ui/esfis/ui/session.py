@@ -12,6 +12,7 @@ from esfis.core.browsing.browser import Browser
 from esfis.core.browsing.listing import Facets
 from esfis.core.config import Config
 from esfis.core.observing.keys import Keys
+from esfis.ui.assistants import Assistants
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.tasks import Tasks, relayed
 
@@ -44,9 +45,9 @@ class Session(QObject):
     noticed = Signal(Notice)
     undoable = Signal(bool)
 
-    def __init__(self, store: Browser, config: Config) -> None:
+    def __init__(self, store: Browser, config: Config, assistants: Assistants) -> None:
         super().__init__()
-        self.store, self.config = store, config
+        self.store, self.config, self.assistants = store, config, assistants
         self.keys = Keys()
         self.facets: Facets | None = None
         self.model = ModelState("Loading the model")

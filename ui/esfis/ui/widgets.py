@@ -199,6 +199,13 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
+def precede(following: QWidget, *controls: QWidget) -> None:
+    """Gives late controls their place in the order of Tab, where they would come last."""
+    for control in controls:
+        if (previous := following.previousInFocusChain()) and previous is not control:
+            QWidget.setTabOrder(previous, control)
+
+
 def empty(layout: QLayout) -> None:
     while item := layout.takeAt(0):
         if widget := item.widget():

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QTabWidget
 from esfis.core import EsfisError
 from esfis.core.browsing.browser import Browser
 from esfis.ui import i18n, menus, theme
+from esfis.ui.assistants import Assistants
 from esfis.ui.banner import Banner
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.observe.observer import Observer
@@ -27,9 +28,9 @@ SMALLEST = QSize(680, 480)
 class Window(QMainWindow):
     closed = Signal()
 
-    def __init__(self, version: str) -> None:
+    def __init__(self, version: str, assistants: Assistants) -> None:
         super().__init__()
-        self.version = version
+        self.version, self._assistants = version, assistants
         self.session: Session | None = None
         self._tasks = Tasks(self, self._show_failure)
         self._language = "system"
@@ -80,7 +81,7 @@ class Window(QMainWindow):
         except EsfisError:
             await store.close()
             raise
-        self.session = Session(store, config)
+        self.session = Session(store, config, self._assistants)
         self._observer = Observer(self.session)
         await self._build(self.session, tab=1)
         self.session.configured.connect(self._follow_language)
@@ -102,6 +103,7 @@ class Window(QMainWindow):
         self.tabs.addTab(self.settings, tr("Settings"))
         self.tabs.setCurrentIndex(tab)
         self.observe.settings_wanted.connect(lambda: self.tabs.setCurrentWidget(self.settings))
+        self.recall.settings_wanted.connect(lambda: self.tabs.setCurrentWidget(self.settings))
         self.recall.observe_wanted.connect(lambda: self.tabs.setCurrentWidget(self.observe))
         foot = row(self.banner)
         foot.setContentsMargins(MARGIN, 0, MARGIN, MARGIN // 2)

@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Sequence
+from typing import Any
 
 _EXAMPLES = """\
 examples:
@@ -14,6 +15,7 @@ examples:
   esfis --list --project current --as-of 2026-09-01
   esfis --forget 3 4
   esfis --import --dry-run
+  esfis --connect all
 
 Memories are kept in ESFIS_HOME (default: ~/.esfis).
 """
@@ -31,6 +33,11 @@ _OPTIONS = {
     "import": ("dry_run", "global"),
     "export": (),
     "observe": ("yes", "project"),
+    "connect": ("hooks", "dry_run"),
+    "disconnect": ("dry_run",),
+    "install": (),
+    "doctor": (),
+    "hook": (),
     "mcp": (),
     "version": (),
 }
@@ -51,6 +58,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
             parser.error(f"{_flag(name)} does not go with {_flag(options.command)}")
     if options.instruction and options.kind == "fact":
         parser.error("--instruction does not go with --kind fact")
+    if options.hooks and not {"claude-code", "all"} & set(options.connect):
+        parser.error("--hooks goes with --connect claude-code")
+    if options.disconnect:
+        from esfis.app.assistants.clients import CLIENTS
+
+        for name in set(options.disconnect) - {"all", *CLIENTS}:
+            parser.error(f"{name!r} is not one of {', '.join(CLIENTS)}")
     return options
 
 
@@ -76,6 +90,12 @@ def _parser() -> argparse.ArgumentParser:
     command("--import", metavar="PATH", nargs="*", help="import notes (default: Claude Code's)")
     command("--export", metavar="FOLDER", help="write a Markdown note for each memory")
     command("--observe", metavar="FILE", help='have a model propose memories ("-" reads stdin)')
+    clients: dict[str, Any] = {"metavar": "CLIENT", "nargs": "*", "type": str.lower}
+    command("--connect", **clients, help='list the assistants, or connect these or "all"')
+    command("--disconnect", **clients, help="undo --connect (default: for all)")
+    command("--install", action="store_const", const=True, help="create bin/esfis in the home")
+    command("--doctor", action="store_const", const=True, help="check the whole set-up")
+    command("--hook", action="store_const", const=True, help="answer a hook of Claude Code")
     command("--mcp", action="store_const", const=True, help="serve an assistant over MCP on stdio")
     command("--version", action="store_const", const=True, help="print the version")
 
@@ -96,7 +116,8 @@ def _parser() -> argparse.ArgumentParser:
     option("--as-of", metavar="DATE", type=_date, help="answer with what was believed then")
     switch("--explain", "show why each memory came back, or why none did")
     switch("--scrub", "also blank the text and its earlier versions in the log and backups")
-    switch("--dry-run", "count what an import would do, and change nothing")
+    switch("--dry-run", "show what would be done, and change nothing")
+    switch("--hooks", "also have Claude Code get memories with every prompt")
     switch("--global", "let imported notes apply everywhere, not only in their project")
     switch("--yes", "save the proposals that are new and backed by a quotation")
     switch("--json", "print JSON")

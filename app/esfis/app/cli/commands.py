@@ -24,13 +24,12 @@ Command = Callable[[Store, Namespace, Output], object]
 
 def run(options: Namespace) -> int:
     out = output.for_stdout(silent=bool(options.json))
+    status = 0
     try:
-        if options.command == "version":
-            out.say(f"esfis {__version__}")
-            result: object = {"version": __version__}
-        else:
-            with Store(source="cli") as store:
-                result = _COMMANDS[options.command](store, options, out)
+        try:
+            result = _dispatch(options, out)
+        except output.PartlyFailed as failure:
+            result, status = failure.result, 1
         if options.json:
             print(lines.json_text(result))
         sys.stdout.flush()
@@ -42,7 +41,19 @@ def run(options: Namespace) -> int:
         if not isinstance(error, BrokenPipeError):  # a reader such as head has seen enough
             output.warn(str(error))
             return 1
-    return 0
+    return status
+
+
+def _dispatch(options: Namespace, out: Output) -> object:
+    if options.command == "version":
+        out.say(f"esfis {__version__}")
+        return {"version": __version__}
+    if options.command in _COMMANDS:
+        with Store(source="cli") as store:
+            return _COMMANDS[options.command](store, options, out)
+    from esfis.app.cli import setting_up
+
+    return setting_up.COMMANDS[options.command](options, out)
 
 
 def _add(store: Store, options: Namespace, out: Output) -> object:

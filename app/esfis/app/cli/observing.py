@@ -51,9 +51,10 @@ def observe(store: Store, options: Namespace, out: Output) -> object:
     if failure:
         if observation.parts_read:
             output.warn(f"Only {observation.parts_read} of {observation.parts} parts were read.")
-        if options.json:
-            print(lines.json_text(result | {"error": str(failure) or "Interrupted."}))
-        raise failure
+        if isinstance(failure, KeyboardInterrupt):
+            raise failure
+        output.warn(str(failure))
+        raise output.PartlyFailed(result | {"error": str(failure)})
     return result
 
 

@@ -9,6 +9,13 @@ from esfis.core import Match, Memory, lines
 from esfis.core.memory import Progress
 
 
+class PartlyFailed(Exception):
+    """A command has said what went wrong, and still has a result to give."""
+
+    def __init__(self, result: object) -> None:
+        self.result = result
+
+
 class Output:
     """Plain text, in the format that assistants get."""
 

@@ -41,7 +41,7 @@ class Terminal(Output):
             margin = Text(" " * len(margin))
 
     def _print(self, text: Text) -> None:
-        self._console.print(text)
+        self._console.print(text, soft_wrap=True)  # a line that is copied must stay whole
         self._is_blank = False
 
 

@@ -35,6 +35,16 @@ def handshake_without_store(error: EsfisError) -> str:
     return lines.shortened(text, HANDSHAKE_CHARS)
 
 
+def session_start(standing: Instructions) -> str:
+    opening = "The user has connected the esfis MCP server, and has set these rules for its use."
+    return "\n".join([opening, rules.SHORT_RULES, *_instructions(standing)])
+
+
+def prompt_context(matches: Sequence[Match], limit: int) -> str:
+    reply = [rules.REMINDER, *(["Memories that may bear on this prompt:"] if matches else [])]
+    return "\n".join([*reply, *_fitting(reply, map(lines.line, matches), limit)])
+
+
 def recall(found: Recall) -> str:
     reply = _instructions(found.instructions)
     reply.append("Memories:" if found.memories else "No memory matches this question.")
@@ -122,9 +132,9 @@ def _instructions(standing: Instructions) -> list[str]:
     return reply
 
 
-def _fitting(before: Iterable[str], items: Iterable[str]) -> list[str]:
+def _fitting(before: Iterable[str], items: Iterable[str], limit: int = MAX_CHARS) -> list[str]:
     """As many items as fit after `before`. The first is cut if need be, so paging moves on."""
-    room = MAX_CHARS - FOOTER_CHARS - sum(len(text) + 1 for text in before)
+    room = limit - FOOTER_CHARS - sum(len(text) + 1 for text in before)
     shown: list[str] = []
     for item in items:
         if len(item) >= room:

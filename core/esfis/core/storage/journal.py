@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -91,7 +91,9 @@ def append(path: Path, entries: Iterable[Entry]) -> int:
     return start + len(data)
 
 
-def read(path: Path, start: int = 0) -> Iterator[Entry]:
+def read(
+    path: Path, start: int = 0, on_damage: Callable[[int, Exception], None] | None = None
+) -> Iterator[Entry]:
     """The entries from byte `start` on. A damaged line is reported and skipped."""
     with path.open("rb") as log:
         log.seek(start)
@@ -100,7 +102,12 @@ def read(path: Path, start: int = 0) -> Iterator[Entry]:
                 if line.strip():
                     yield _decode(line, path)
             except (ValueError, RecursionError) as error:
-                logger.warning("Skipped a damaged line at byte %d of %s: %s", start, path, error)
+                if on_damage:
+                    on_damage(start, error)
+                else:
+                    logger.warning(
+                        "Skipped a damaged line at byte %d of %s: %s", start, path, error
+                    )
             start += len(line)
 
 

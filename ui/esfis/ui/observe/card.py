@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from PySide6.QtCore import QLocale, Signal
-from PySide6.QtWidgets import QCheckBox, QFrame, QTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QTextEdit
 
 from esfis.core import Memory, lines
 from esfis.ui import wording
@@ -61,14 +61,6 @@ class Card(QFrame):
         self.kind.currentIndexChanged.connect(self._take_choices)
         self.outcome.currentIndexChanged.connect(self._take_choices)
         self.text.textChanged.connect(self._take_text)
-
-    def precede(self, following: QWidget) -> None:
-        """Takes its place in the order of Tab, where a late widget would otherwise come last."""
-        previous = following.previousInFocusChain()
-        for control in (self.tick, self.kind, self.text, self.outcome):
-            if previous:
-                QWidget.setTabOrder(previous, control)
-            previous = control
 
     def compare_again(self) -> None:
         self._tasks.start(self._compare(), replacing="compare")

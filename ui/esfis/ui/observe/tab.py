@@ -23,6 +23,7 @@ from esfis.ui.widgets import (
     heading,
     panel,
     pick,
+    precede,
     row,
     scrolling,
     text_box,
@@ -137,7 +138,7 @@ class ObserveTab(QWidget):
                 self.cards[item] = card = Card(self._session, self._observer, item)
                 card.ticked.connect(self._show_count)
                 self._stack.insertWidget(self._stack.count() - 1, card)
-                card.precede(self.project)
+                precede(self.project, card.tick, card.kind, card.text, card.outcome)
             elif item.problem:
                 self.cards[item].show_standing()
         self._pages.setCurrentIndex(bool(items))

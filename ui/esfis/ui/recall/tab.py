@@ -26,6 +26,7 @@ SAMPLE = 200
 
 class RecallTab(QWidget):
     observe_wanted = Signal()
+    settings_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -79,6 +80,11 @@ class RecallTab(QWidget):
 
     def _first_steps(self) -> list[Step]:
         return [
+            (
+                tr("Let your assistants remember and recall by themselves."),
+                tr("Connect them"),
+                self.settings_wanted.emit,
+            ),
             (
                 tr("Bring in what Claude Code has noted in your projects."),
                 tr("Import its notes"),

@@ -1,4 +1,4 @@
-"""The Settings tab: Observe's model, the language, the search model and the store."""
+"""The Settings tab: language, assistants, Observe's model, the search model and the store."""
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
@@ -8,6 +8,7 @@ from esfis.core import lines
 from esfis.ui import i18n, wording
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.session import Session
+from esfis.ui.settings.assistants import AssistantList
 from esfis.ui.settings.provider import ProviderForm
 from esfis.ui.widgets import (
     MARGIN,
@@ -32,6 +33,7 @@ class SettingsTab(QWidget):
         super().__init__()
         self._session, self._tasks = session, session.tasks_of(self)
         self._folder = ""
+        self.assistants = AssistantList(session)
         self.provider = ProviderForm(session)
         languages = {"system": tr("The system's"), **i18n.NAMES}
         self.language = Choice(tr("Language"), wording.options(languages))
@@ -51,6 +53,7 @@ class SettingsTab(QWidget):
         language = heading(tr("Language"))
         sections = column(
             _section(row(language, self.language, grow=language)),
+            _section(heading(tr("Your assistants")), self.assistants),
             _section(
                 heading(tr("Observe's model")),
                 Label(tr("Only Observe uses it. Your assistants need no key for esfis."), "muted"),

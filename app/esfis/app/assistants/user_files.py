@@ -1,0 +1,134 @@
+"""Changes to files that are the user's: backed up, replaced whole, and undone exactly."""
+
+import difflib
+import json
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from esfis.app.assistants.documents import Document, Format
+from esfis.core import EsfisError, credentials, files, lines
+from esfis.core.home import Home
+
+_BOM = "\ufeff"
+
+
+class LeftAlone(EsfisError):
+    def __init__(self, path: Path, why: object) -> None:
+        super().__init__(f"{path} was left untouched: {str(why).rstrip('.')}.")
+
+
+@dataclass
+class Change:
+    """A text of None is a file that does not exist."""
+
+    path: Path
+    before: str | None
+    after: str | None
+    scaffolding: dict[str, str | None] = field(default_factory=dict)
+
+    def diff(self) -> list[str]:
+        """Neighbouring lines are left out, since they are where other servers keep their keys."""
+        old, new = ((text or "").splitlines() for text in (self.before, self.after))
+        changed = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
+        return [lines.shortened(credentials.screen(line)[0], 400) for line in changed]
+
+
+def read(path: Path) -> str | None:
+    with explained(path):
+        if os.path.exists(path) and not path.is_file():
+            raise ValueError("it is not a regular file")
+        with suppress(FileNotFoundError):
+            return path.read_bytes().decode()
+    return None
+
+
+def document(path: Path, format: Format) -> Document:
+    """Only for reading."""
+    with explained(path):
+        return Document(format, (read(path) or "").removeprefix(_BOM), {})
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LeftAlone(path, error.strerror or error) from error
+    except (ValueError, RecursionError) as error:
+        is_ours = type(error) is ValueError
+        raise LeftAlone(path, error if is_ours else f"it does not parse ({error})") from error
+
+
+class UserFiles:
+    """Keeps in connections.json what had to be made for each file, to take that away again."""
+
+    def __init__(self, home: Home) -> None:
+        self._home, self._path = home, home.root / "connections.json"
+        self._made: dict[str, Any] = {}
+        with suppress(FileNotFoundError, ValueError):  # without it, only empty husks are left
+            self._made = dict(json.loads(self._path.read_bytes()))
+
+    @contextmanager
+    def editing(self, path: Path, format: Format, changes: list[Change]) -> Iterator[Document]:
+        """Adds to `changes` what the block does to the document. Nothing is written."""
+        before, made = read(path), self._made.get(str(path), {})
+        text = (before or "").removeprefix(_BOM)
+        with explained(path):
+            yield (edited := Document(format, text, dict(made.get("scaffolding", {}))))
+        if edited.text != text:
+            after = _BOM * (before or "").startswith(_BOM) + edited.text
+            is_spent = not after and made.get("created")
+            changes.append(Change(path, before, None if is_spent else after, edited.scaffolding))
+
+    def apply(self, change: Change, owner: str) -> None:
+        path, made = change.path, self._made.setdefault(str(change.path), {})
+        target = Path(os.path.realpath(path))
+        with explained(path):
+            if change.before is None:
+                missing = takewhile(lambda folder: not folder.exists(), target.parents)
+                made |= {"created": True, "folders": [str(folder) for folder in missing]}
+            elif not (os.access(target, os.W_OK) and target.stat().st_mode & stat.S_IWUSR):
+                raise ValueError("it is read-only")
+            else:
+                self._back_up(change.before, f"{owner}-{path.name}")
+            made["scaffolding"] = change.scaffolding
+            if change.after is None:
+                _check_unchanged(change)
+                target.unlink()
+                self._remove_folders(self._made.pop(str(path)).get("folders", []))
+            else:
+                _write(change, target)
+        with explained(self._path), files.replacing(self._path) as file:
+            file.write(json.dumps(self._made, indent=2).encode())
+
+    def _back_up(self, text: str, name: str) -> None:
+        backup = self._home.backup_path(Path(name), "settings")
+        with files.replacing(backup) as file:
+            file.write(text.encode())
+
+    def _remove_folders(self, folders: list[str]) -> None:
+        for folder in folders:
+            try:
+                Path(folder).rmdir()
+            except OSError:  # if another file of ours is in it, the folder goes with that one
+                for path, made in self._made.items():
+                    if Path(path).is_relative_to(folder):
+                        made["folders"] = [*made.get("folders", []), folder]
+
+
+def _write(change: Change, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with files.replacing(target, like=None if change.before is None else target.stat()) as file:
+        file.write((change.after or "").encode())
+        _check_unchanged(change)
+
+
+def _check_unchanged(change: Change) -> None:
+    if read(change.path) != change.before:
+        raise ValueError("another program has just changed it. Try again")
