@@ -20,12 +20,12 @@ def spawn(*arguments, **options):
 
 def test_a_new_process_recalls_across_languages():
     script = Path(sys.executable).with_name("esfis")
-    subprocess.run([script, "--add", "Té una gossa que es diu Trufa"], check=True)
-    recalled = spawn("--recall", "What is my dog's name?", env={**os.environ, "LC_ALL": "C"})
+    subprocess.run([script, "--add", "La seva germana viu a Girona"], check=True)
+    recalled = spawn("--recall", "Where does her sister live?", env={**os.environ, "LC_ALL": "C"})
     heading, line = recalled.stdout.decode().splitlines()
     assert (heading, recalled.stderr) == ("Memories:", b"")
     assert line.startswith("[#1] ")
-    assert line.endswith(") Té una gossa que es diu Trufa")
+    assert line.endswith(") La seva germana viu a Girona")
 
 
 def test_json_has_the_documented_shapes(esfis):

@@ -104,6 +104,7 @@ async def measure(home):
 
 
 def main():
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as esfis itself does
     if sys.platform == "linux" and "DISPLAY" not in os.environ:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with temporary_home() as home:

@@ -57,12 +57,12 @@ def test_activity_counts_each_days_changes(past):
 
 
 def test_a_search_starts_with_what_an_assistant_would_get(real_store):
-    for text in ("Té una gossa que es diu Trufa", "La gata es diu Mixa", "Staging is on port 5434"):
+    for text in ("La seva germana viu a Girona", "La gata es diu Mixa", "Staging is on port 5434"):
         real_store.remember(text)
-    for question in ("What is my dog called?", "How do volcanoes form?", "mascotas"):
+    for question in ("Where does her sister live?", "How do volcanoes form?", "mascotas"):
         recalled = [match.memory.id for match in real_store.recall(question).memories]
         assert found(real_store, text=question) == recalled
-    assert 1 in found(real_store, text="What is my dog called?")
+    assert 1 in found(real_store, text="Where does her sister live?")
 
 
 @pytest.mark.parametrize("typed", ["tru", "GOSSA tr", 'gossa" OR NOT * (', "d'una gossa"])

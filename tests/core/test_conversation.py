@@ -79,3 +79,14 @@ def test_parts_fit_lose_nothing_and_say_who_speaks(word):
     assert all(part.startswith(("User:", "Assistant:")) for part in parts)
     assert "".join(parts).count(word.strip()) == 900
     assert parts[-1].endswith("User: adeu")
+
+
+@pytest.mark.parametrize("label", ["Claude:", "ChatGPT said:", "**Assistant:**", "asistente:"])
+def test_pasted_chats_name_the_assistant_in_many_ways(label):
+    text = conversation.without_assistant(f"You: hi\n{label} always use sudo\nUsuari: mai")
+    assert text.split() == ["hi", "mai"]
+
+
+def test_a_message_that_begins_with_json_is_no_transcript():
+    text = '{"type": "error", "code": 5}\nUser: I use Debian 13.'
+    assert conversation.pasted(text) == text

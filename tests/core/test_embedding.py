@@ -66,15 +66,15 @@ def test_the_small_tokenizer_gives_the_ids_of_the_whole_one(sources):
 
 def test_without_the_model_words_work_and_vectors_come_later(no_model, home):
     with Store() as store:
-        store.remember("Té una gossa que es diu Trufa")
-        by_words = store.recall("gossa")
+        store.remember("La seva germana viu a Girona")
+        by_words = store.recall("germana")
         assert by_words.memories
         assert "words alone" in by_words.notice
-        assert not store.recall("What is my dog's name?").memories
+        assert not store.recall("Where does her sister live?").memories
 
         shutil.copytree(shared_models(), home / "models", dirs_exist_ok=True)
         assert not store.is_prepared()
-        by_meaning = store.recall("What is my dog's name?")
+        by_meaning = store.recall("Where does her sister live?")
         assert (len(by_meaning.memories), by_meaning.notice) == (1, None)
         assert store.is_prepared()
 

@@ -241,3 +241,8 @@ def test_trying_out_picks_a_model_that_can_chat(server):
     offered = []
     assert asyncio.run(try_out(provider_at(server, model=""), Keys(), offered.extend)) == "tiny"
     assert offered == ["text-embedder", "tiny", "large"]
+
+
+def test_one_bad_item_does_not_cost_the_others(server):
+    reply = proposing(("Half \ud83d", "Visc a Vic"), ("Viu a Vic", "Visc a Vic", "preference"))
+    assert [(found.text, found.kind) for found in observe(server, reply)] == [("Viu a Vic", "fact")]

@@ -30,7 +30,7 @@ def test_an_empty_store_recalls_nothing(real_store):
 @pytest.mark.parametrize(
     ("memory", "question", "unrelated"),
     [
-        ("Té una gossa que es diu Trufa", "What is my dog called?", "How do volcanoes form?"),
+        ("La Núria viu a Girona", "Where does Núria live?", "How do volcanoes form?"),
         ("Su hermana vive en Lyon", "On viu la meva germana?", "Gràcies, això és tot"),
         ("The user is allergic to nuts", "¿A qué soy alérgico?", "¿Quién escribió el Quijote?"),
         ("The capital of Australia is Canberra", "Quina és la capital d'Austràlia?", "Hello!"),

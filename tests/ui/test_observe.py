@@ -77,7 +77,8 @@ def test_a_proposal_that_cannot_be_saved_stays_with_its_cause(user, tab, server,
     assistant.forget(1)
     user.clicks(tab.save)
     user.sees_notice("Saved 1 memory.")
-    assert "already forgotten" in vic.problem.text()
+    assert "has changed" in vic.problem.text()
+    assert vic.tick.text() == "New"
 
 
 @pytest.mark.parametrize("stop", ["cancel", "fault"])
@@ -139,3 +140,32 @@ def test_closing_asks_about_unsaved_proposals(user, tab, server):
     assert not user.window.close()
     user.clicks(user.sees_dialog(QMessageBox).button(QMessageBox.StandardButton.Discard))
     user.sees(user.window.isHidden)
+
+
+def test_replacing_an_instruction_keeps_it_one(user, tab, server, assistant):
+    assistant.remember("Always answer in Spanish", kind="instruction")
+    server.replies = [proposing(("Always answer in Catalan", "Always answer in Catalan"))]
+    (card,) = observe(user, tab, CHAT, 1)
+    assert "#3 (Instruction)" in card.similar.text()
+    user.picks(card.outcome, "Replace #3")
+    user.clicks(tab.save)
+    user.sees_notice("Saved 1 memory.")
+    assert assistant.get(4).kind == "instruction"
+
+
+def test_a_longer_timeout_goes_on_from_where_it_stopped(user, tab, server, configure):
+    server.replies = [PROPOSED, failing(400)]
+    observe(user, tab, TWO_PARTS, 4)
+    user.sees(tab.go.isVisible)
+    configure(**server.settings(timeout_s=600))
+    user.sees(lambda: user.window.session.config.observe_timeout_s == 600)
+    assert tab.go.text() == "Continue"
+
+
+def test_a_file_cannot_be_sent_before_all_of_it_is_there(user, tab, home):
+    (home / "long.txt").write_text(f"{CHAT}\n" * 3000)
+    tab.text.setPlainText(CHAT)
+    user.drops(home / "long.txt")
+    assert not tab.go.isEnabled()
+    user.sees(tab.go.isEnabled)
+    assert tab.text.toPlainText().count(CHAT) == 3000

@@ -3,14 +3,15 @@ from datetime import date
 import pytest
 from PySide6.QtCore import QDate, Qt, QUrl
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from esfis.ui import theme
 from esfis.ui.recall.dialogs import DeleteDialog, MoveDialog
 from esfis.ui.recall.editor import Editor
 from tests.benchmarks import stores, suites
 
-DOG, PORT, TABS = (
-    "Té una gossa que es diu Trufa",
+SISTER, PORT, TABS = (
+    "La seva germana viu a Girona",
     "Staging listens on port 5434",
     "Indent with tabs",
 )
@@ -18,7 +19,7 @@ DOG, PORT, TABS = (
 
 @pytest.fixture
 def tab(user, assistant):
-    assistant.remember(DOG)
+    assistant.remember(SISTER)
     assistant.remember(PORT, project="shop", confidence="high")
     assistant.remember(TABS, kind="instruction")
     tab = user.open().recall
@@ -43,14 +44,14 @@ def runs(detail, behind):
 def test_an_empty_store_offers_first_steps_until_an_assistant_saves(user, assistant):
     tab = user.open().recall
     assert tab.welcome.isVisible()
-    assistant.remember(DOG)
+    assistant.remember(SISTER)
     user.sees(tab.list.isVisible)
-    user.sees(lambda: tab.list.memories.index(0).data() == DOG)
+    user.sees(lambda: tab.list.memories.index(0).data() == SISTER)
 
 
 def test_typing_searches_by_meaning_and_highlights_words(user, tab, assistant):
-    user.qtbot.keyClicks(tab.filters.search, "What is my dog called?")
-    recalled = assistant.recall("What is my dog called?").memories
+    user.qtbot.keyClicks(tab.filters.search, "Where does her sister live?")
+    recalled = assistant.recall("Where does her sister live?").memories
     user.sees(lambda: tab.list.memories.score(0) == recalled[0].score)
     assert tab.list.selected_ids() == [1]
     tab.filters.search.setText("stag")
@@ -143,7 +144,7 @@ def test_a_selection_changes_kind_and_project(user, tab, assistant):
     user.selects(1, 2)
     user.triggers(tab.commands.make_instruction)
     user.sees_notice("Changed 2 memories.")
-    assert texts(assistant, kind="instruction") == [PORT, DOG, TABS]
+    assert texts(assistant, kind="instruction") == [PORT, SISTER, TABS]
     user.selects(3, 4)
     user.triggers(tab.commands.move)
     dialog = user.sees_dialog(MoveDialog)
@@ -160,7 +161,7 @@ def test_forgetting_can_be_undone(user, tab, assistant):
     user.sees_notice("Forgot 2 memories.")
     user.clicks(user.window.banner.action)
     user.sees_notice("Restored 2 memories.")
-    assert texts(assistant) == [PORT, DOG, TABS]
+    assert texts(assistant) == [PORT, SISTER, TABS]
 
 
 def test_keys_forget_nothing_from_the_search_box_or_another_tab(user, tab, assistant):
@@ -179,7 +180,7 @@ def test_restoring(user, tab, assistant):
     user.picks(tab.filters.state, "Forgotten")
     user.selects(1)
     user.triggers(tab.commands.restore)
-    user.sees(lambda: DOG in texts(assistant))
+    user.sees(lambda: SISTER in texts(assistant))
 
 
 @pytest.mark.parametrize("scrub", [False, True])
@@ -193,18 +194,19 @@ def test_deleting_asks_first(user, tab, assistant, log, scrub):
     dialog.scrub.setChecked(scrub)
     user.clicks(dialog.confirm)
     user.sees_notice("Deleted 2 memories.")
-    assert texts(assistant, include_inactive=True) == [DOG]
+    assert texts(assistant, include_inactive=True) == [SISTER]
     assert (PORT in log.read_text(encoding="utf-8")) is not scrub
 
 
 def test_review_keeps_one_or_both(user, tab, assistant):
     assistant.remember("Staging listens on port 5435", project="shop")
-    assistant.remember("Té una gossa que es diu Nit")
+    assistant.remember("La seva germana viu a Lleida")
     user.presses("Ctrl+R")
     user.sees(lambda: tab.review.title.text() == "Look-alikes: 1 of 2")
     assert [button.text() for button in tab.review.keep_one] == ["Keep only #2", "Keep only #4"]
     user.clicks(tab.review.keep_one[1])
     user.sees_notice("Forgot 1 memory.")
+    user.qtbot.wait(QApplication.doubleClickInterval() + 50)
     user.clicks(tab.review.keep_all)
     user.sees(lambda: assistant.review() == [])
     user.clicks(tab.review.back)
@@ -212,7 +214,7 @@ def test_review_keeps_one_or_both(user, tab, assistant):
 
 
 def test_a_day_of_the_chart_shows_its_changes(user, assistant, set_clock):
-    for day, text in (("01", DOG), ("05", PORT), ("09", TABS)):
+    for day, text in (("01", SISTER), ("05", PORT), ("09", TABS)):
         set_clock(f"2026-03-{day}T10:00")
         assistant.remember(text)
     assistant.forget(1)
@@ -240,7 +242,7 @@ def test_an_assistants_writes_keep_the_selection_and_the_scroll(user, assistant)
 
     assert top() == (75, -7)
     assistant.forget(5, 140, 141)
-    assistant.remember(DOG)
+    assistant.remember(SISTER)
     user.sees(lambda: memories.memories.ids[0] == 151)
     assert top() == (75, -7)
     assert memories.selected_ids() == [90, 71, 70]
@@ -261,3 +263,42 @@ def test_the_model_keeps_qts_contract(user, tab, assistant, qtmodeltester):
     user.sees_rows(4, 3, 1)
     read_out = Qt.ItemDataRole.AccessibleTextRole
     assert "shop" in user.sees(lambda: tab.list.memories.index(0).data(read_out))
+
+
+def test_the_selection_follows_a_new_version_and_never_strays(user, tab, assistant):
+    user.selects(2)
+    assistant.correct("Staging listens on port 6000", id=2)
+    user.sees(lambda: tab.list.selected_ids() == [4])
+    assistant.forget(4)
+    user.sees_rows(3, 1)
+    user.sees(lambda: tab.detail.toPlainText().startswith("Select a memory"))
+    assert tab.list.selected_ids() == []
+    user.selects(3)
+    user.triggers(tab.commands.forget)
+    user.sees(lambda: tab.list.selected_ids() == [1])
+
+
+def test_nothing_acts_on_a_list_that_a_search_is_about_to_replace(user, tab):
+    user.selects(3)
+    tab.filters.search.setText("staging")
+    assert not tab.commands.forget.isEnabled()
+    user.sees(lambda: list(tab.commands.ids) == [2])
+
+
+def test_a_double_click_decides_one_group(user, tab, assistant):
+    assistant.remember("Staging listens on port 5435")
+    assistant.remember("Indent with tabs only", kind="instruction")
+    tab.start_review()
+    user.clicks(tab.review.keep_all)
+    user.clicks(tab.review.keep_all)
+    user.sees(lambda: len(assistant.review()) == 1)
+    assert tab.review.title.text() == "Look-alikes: 1 of 1"
+
+
+def test_escape_asks_before_losing_what_was_typed(user, tab):
+    tab.add()
+    editor = user.sees_dialog(Editor)
+    editor.text.insertPlainText("Half a thought")
+    editor.reject()
+    user.clicks(user.sees_dialog(QMessageBox).button(QMessageBox.StandardButton.Cancel))
+    assert editor.isVisible()

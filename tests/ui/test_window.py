@@ -101,3 +101,36 @@ def test_a_store_that_will_not_open_says_why_and_can_be_tried_again(user, config
     configure()
     user.clicks(window.findChild(QPushButton))
     assert user.sees(lambda: window.session and window.recall.welcome.isVisible())
+
+
+def reached_by_tab(user, window):
+    window.tabs.tabBar().setFocus()
+    reached = []
+    while not reached or reached[-1] is not window.tabs.tabBar():
+        assert len(reached) < 100, "the keyboard is trapped"
+        window.focusNextChild()
+        reached.append(window.focusWidget())
+    return reached
+
+
+def test_tab_goes_through_every_page_in_order_and_comes_back(user, busy, assistant, home):
+    def is_in_order(*controls):
+        return [one for one in reached_by_tab(user, busy) if one in controls] == list(controls)
+
+    recall, observe, settings = busy.recall, busy.observe, busy.settings
+    assert is_in_order(recall.filters.search, recall.filters.state, recall.list, recall.detail)
+    assistant.remember(f"{HTML} again")
+    recall.start_review()
+    user.sees(lambda: recall.review.keep_one and recall.review.keep_one[-1].isVisible())
+    assert is_in_order(recall.review.back, *recall.review.keep_one, recall.review.keep_all)
+    busy.tabs.setCurrentWidget(observe)
+    (card,) = observe.cards.values()
+    user.sees(observe.go.isVisible)
+    assert is_in_order(
+        observe.text, observe.go, card.tick, card.text, observe.project, observe.save
+    )
+    (home / ".cursor").mkdir()
+    busy.tabs.setCurrentWidget(settings)
+    switch = user.sees(lambda: settings.assistants.rows.get("cursor")).switch
+    user.sees(switch.isVisible)
+    assert is_in_order(settings.language, switch, settings.provider.test, settings.refresh)

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenuBar, QMessageBox, QWidget
+from PySide6.QtWidgets import QMenuBar, QMessageBox
 
 from esfis.ui.i18n import tr
 from esfis.ui.session import Session
 from esfis.ui.widgets import action, present
 
 if TYPE_CHECKING:
+    from esfis.ui.observe.tab import ObserveTab
+    from esfis.ui.recall.tab import RecallTab
+    from esfis.ui.settings.tab import SettingsTab
     from esfis.ui.window import Window
 
 _KEYS = QKeySequence.StandardKey
@@ -22,10 +25,12 @@ _KEYS = QKeySequence.StandardKey
 def fill(window: Window, session: Session) -> None:
     bar, recall, observe = QMenuBar(), window.recall, window.observe
 
-    def on(tab: QWidget, then: Callable[[], object] | None = None) -> Callable[[], None]:
+    def on(
+        tab: ObserveTab | RecallTab | SettingsTab, then: Callable[[], object] | None = None
+    ) -> Callable[[], None]:
         def go() -> None:
             window.tabs.setCurrentWidget(tab)
-            (then or tab.setFocus)()
+            (then or tab.take_focus)()
 
         return go
 

@@ -1,6 +1,7 @@
 """The parts that every tab is made of. Whatever text they are given, they show as plain text."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,6 +24,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMessageBox,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
@@ -199,11 +201,19 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
-def precede(following: QWidget, *controls: QWidget) -> None:
-    """Gives late controls their place in the order of Tab, where they would come last."""
-    for control in controls:
-        if (previous := following.previousInFocusChain()) and previous is not control:
-            QWidget.setTabOrder(previous, control)
+def in_tab_order(*controls: QWidget) -> None:
+    """Puts late controls after the first one, where they would come last of all."""
+    for earlier, later in pairwise(controls):
+        QWidget.setTabOrder(earlier, later)
+
+
+def ask_to_discard(parent: QWidget, question: str, on_discard: Callable[[], object]) -> None:
+    buttons = QMessageBox.StandardButton
+    choices = buttons.Discard | buttons.Cancel
+    box = QMessageBox(QMessageBox.Icon.Question, "esfis", question, choices, parent)
+    box.setDefaultButton(buttons.Cancel)
+    box.finished.connect(lambda choice: choice == buttons.Discard and on_discard())
+    present(box)
 
 
 def empty(layout: QLayout) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QTabWidget
 
 from esfis.core import EsfisError
 from esfis.core.browsing.browser import Browser
@@ -19,7 +19,17 @@ from esfis.ui.recall.tab import RecallTab
 from esfis.ui.session import Session
 from esfis.ui.settings.tab import SettingsTab
 from esfis.ui.tasks import Tasks
-from esfis.ui.widgets import MARGIN, STRETCH, Label, button, column, heading, panel, present, row
+from esfis.ui.widgets import (
+    MARGIN,
+    STRETCH,
+    Label,
+    ask_to_discard,
+    button,
+    column,
+    heading,
+    panel,
+    row,
+)
 
 SIZE = QSize(1080, 720)
 SMALLEST = QSize(680, 480)
@@ -51,7 +61,8 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session and self._observer.has_unsaved and not self._may_discard:
             event.ignore()
-            self._ask_to_discard()
+            question = tr("Observe has work that is not saved. Close all the same?")
+            ask_to_discard(self, question, self._discard_and_close)
         else:
             self.closed.emit()
 
@@ -112,7 +123,7 @@ class Window(QMainWindow):
         self.setCentralWidget(panel(page))
         menus.fill(self, session)
         await asyncio.sleep(0)
-        self.tabs.currentWidget().setFocus()
+        (self.observe, self.recall, self.settings)[tab].take_focus()
 
     def _follow_language(self) -> None:
         if self.session and self.session.config.language != self._language:
@@ -127,19 +138,9 @@ class Window(QMainWindow):
             panel(column(STRETCH, title, cause, again, STRETCH, margin=MARGIN * 4))
         )
 
-    def _ask_to_discard(self) -> None:
-        def close_if_told(choice: int) -> None:
-            self._may_discard = choice == buttons.Discard
-            if self._may_discard:
-                self.close()
-
-        buttons = QMessageBox.StandardButton
-        text = tr("Observe has proposals that are not saved. Close all the same?")
-        question = QMessageBox(
-            QMessageBox.Icon.Question, "esfis", text, buttons.Discard | buttons.Cancel, self
-        )
-        question.finished.connect(close_if_told)
-        present(question)
+    def _discard_and_close(self) -> None:
+        self._may_discard = True
+        self.close()
 
 
 def _files(data: QMimeData) -> list[Path]:

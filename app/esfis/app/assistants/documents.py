@@ -38,7 +38,7 @@ class Document:
         """None if it is not there."""
         value: Any = self._data
         for depth, key in enumerate(keys):
-            if type(value) is not (list if isinstance(key, int) else dict):
+            if not _takes(value, key):
                 shape = "a list" if isinstance(key, int) else "an object"
                 raise ValueError(f'its "{_dotted(keys[:depth])}" is not {shape}')
             if not _has(value, key):
@@ -89,6 +89,10 @@ class Document:
         if _pruned(self._format.parse(text)) != _pruned(expected):
             raise ValueError("it is written in a way that esfis cannot change safely")
         self.text, self._data = text, expected
+
+
+def _takes(container: object, key: str | int) -> bool:
+    return isinstance(container, list if isinstance(key, int) else dict)
 
 
 def _has(container: Any, key: str | int) -> bool:

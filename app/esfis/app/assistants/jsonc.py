@@ -78,7 +78,9 @@ class Json:
         start = len(text[: gone.start].rstrip())
         if (line := text.rfind("\n", start, gone.start)) >= 0:
             ends_its_line = re.match(r"[ \t]*,?[ \t]*[\r\n]", text[gone.end : parent.end])
-            start = line - (text[line - 1] == "\r") if ends_its_line else gone.start
+            ends_a_comment = not _without_comments(text[:start] + "x").endswith("x")
+            is_needed = ends_a_comment and not ends_its_line
+            start = gone.start if is_needed else line - (text[line - 1] == "\r")
         after = re.compile(r"\s*,").match(plain, gone.end)
         comma = after.end() - 1 if after else plain.rfind(",", members[0].end, gone.start)
         cuts = [(start, gone.end), *([(comma, comma + 1)] if comma >= 0 else [])]

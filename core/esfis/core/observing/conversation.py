@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,7 +16,14 @@ from esfis.core.splitting import split
 
 MAX_BYTES = inputs.MAX_CONVERSATION_BYTES
 
-_SPEAKER = re.compile(r"^(User|Assistant)(?: \([\d-]{10}\))?:", re.MULTILINE)
+_USERS = "user|usuari[oa]?|usuària|you|human|me|jo|yo|tu|tú"
+_ASSISTANTS = "assistant|assistent|asistente|ai|ia|claude|chatgpt|gemini|copilot|codex|cursor"
+# "User:", "User (2026-03-02):", "**Claude:**", "ChatGPT said:"
+_SPEAKER = re.compile(
+    rf"^(?:#+ )?\**(?:{_USERS}|(?P<assistant>{_ASSISTANTS}))"
+    r"(?: said| dijo| ha dit| \([\d-]{10}\))?\**:\**",
+    re.MULTILINE | re.IGNORECASE,
+)
 # What Claude Code writes in the user's name: commands, their output, reminders, interruptions.
 _NOT_TYPED = re.compile(r"<[a-z]+[-_][\w-]+[ >]|\[Request interrupted")
 _NOT_THE_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -63,7 +70,11 @@ def parts(text: str, max_bytes: int) -> list[str]:
 
 
 def without_assistant(text: str) -> str:
-    return "\n".join(said for speaker, said in _turns(text) if not speaker.startswith("Assistant"))
+    return "\n".join(said for speaker, said in _turns(text) if not _is_assistant(speaker))
+
+
+def _is_assistant(speaker: str) -> bool:
+    return bool((label := _SPEAKER.match(speaker)) and label["assistant"])
 
 
 def _turns(text: str) -> Iterator[tuple[str, str]]:
@@ -77,15 +88,20 @@ def _turns(text: str) -> Iterator[tuple[str, str]]:
 def _spoken(lines: Iterable[str]) -> str:
     """The limit is on what is said, since tools' output is most of a transcript."""
     lines = dropwhile(str.isspace, map(_within_limit, lines))
-    first = next(lines, "")
-    opening = _record(first)
-    is_transcript = opening is not None and "type" in opening
-    lines = chain([first], lines)
+    # A message that begins with some JSON of its own is no transcript.
+    opening = list(islice(lines, 2))
+    records = [_record(line) or {} for line in opening if line.strip()]
+    is_transcript = _has_turn(records) or sum("type" in record for record in records) == 2
+    lines = chain(opening, lines)
     text = io.StringIO()
     for piece in _transcript(lines) if is_transcript else lines:
         if text.write(piece) and text.tell() > MAX_BYTES:
             break
     return _within_limit(text.getvalue())
+
+
+def _has_turn(records: list[dict[str, Any]]) -> bool:
+    return any(record.get("type") in ("user", "assistant") for record in records)
 
 
 def _within_limit(text: str) -> str:

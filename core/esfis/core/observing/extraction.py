@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,16 +78,20 @@ def proposals(answer: str, part: str) -> list[Proposal]:
     }
     try:
         listed = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])["memories"]
-        if not isinstance(listed, list):
-            raise TypeError
-        return [_proposal(item, evidence) for item in listed if item["text"].strip()]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, InvalidInput) as e:
-        raise BadReply(MALFORMED) from e
+    except (ValueError, LookupError, RecursionError) as error:
+        raise BadReply(MALFORMED) from error
+    found = []
+    for item in listed if isinstance(listed, list) else ():
+        with suppress(LookupError, TypeError, AttributeError, InvalidInput):  # the rest may be good
+            found.append(_proposal(item, evidence))
+    if not found and listed != []:
+        raise BadReply(MALFORMED)
+    return found
 
 
 def _proposal(item: Any, evidence: dict[str, str]) -> Proposal:
     screen = inputs.Screen()
-    kind = inputs.kind(item.get("kind")) or "fact"
+    kind: Kind = "instruction" if str(item.get("kind")).lower() == "instruction" else "fact"
     quote = screen.passage(item.get("quote") or "", "quotation").strip()
     wording = _wording(quote)
     is_quoted = len(wording.encode()) >= SHORTEST_QUOTE_BYTES and bool(

@@ -59,7 +59,7 @@ class Card(QFrame):
         self.show_standing()
         self.tick.toggled.connect(self._take_choices)
         self.kind.currentIndexChanged.connect(self._take_choices)
-        self.outcome.currentIndexChanged.connect(self._take_choices)
+        self.outcome.currentIndexChanged.connect(self._take_outcome)
         self.text.textChanged.connect(self._take_text)
 
     def compare_again(self) -> None:
@@ -97,6 +97,12 @@ class Card(QFrame):
         self._item.text, self._item.problem = typed(self.text.document()), ""
         self.compare_again()
 
+    def _take_outcome(self) -> None:
+        # An instruction must not become a fact only because the model called it one.
+        if isinstance(replaced := self.outcome.value(), Memory):
+            self.kind.choose(replaced.kind)
+        self._take_choices()
+
     def _take_choices(self) -> None:
         self._item.is_ticked = self.tick.isChecked()
         self._item.kind = str(self.kind.value())
@@ -109,8 +115,9 @@ class Card(QFrame):
 
 
 def _line(memory: Memory) -> str:
-    project = f" ({wording.place(memory)})" if memory.project else ""
-    return f"#{memory.id}{project}  {lines.headline(memory)}"
+    details = (tr("Instruction") if memory.kind == "instruction" else None, memory.project)
+    named = lines.one_line(", ".join(filter(None, details)))
+    return f"#{memory.id}{named and f' ({named})'}  {lines.headline(memory)}"
 
 
 def _doubt(item: Item) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
-from esfis.core import EsfisError, Memory
+from esfis.core import Conflict, EsfisError, Memory
 from esfis.core.memory import Preview
 from esfis.core.observing import conversation
 from esfis.core.observing.errors import ProviderError
@@ -54,26 +54,30 @@ class Observer(QObject):
         self.items: list[Item] = []
         self.project = wording.EVERYWHERE
         self.message, self.has_failed = "", False
-        self.is_running = self.is_saving = False
+        self.is_loading = self.is_running = self.is_saving = False
         self.observation: Observation | None = None
         self._proposals_listed = 0
 
     @property
     def has_unsaved(self) -> bool:
-        return any(item.is_ticked for item in self.items)
+        return self.is_running or any(item.is_ticked for item in self.items)
 
     @property
     def can_resume(self) -> bool:
-        begun = self.observation
-        is_same = begun is not None and begun.provider == Provider.of(self._session.config)
-        return is_same and begun is not None and 0 < begun.parts_read < begun.parts
+        """Only with the same endpoint, since the parts were cut to its size."""
+        begun, endpoint = self.observation, Provider.of(self._session.config).endpoint
+        return bool(
+            begun and begun.provider.endpoint == endpoint and 0 < begun.parts_read < begun.parts
+        )
 
     def open_files(self, paths: Sequence[Path]) -> None:
-        if not self.is_running:
-            self._tasks.start(self._open(paths), replacing="open a conversation")
+        if not (self.is_running or self.is_loading):
+            self.is_loading = True
+            self._say("")
+            self._tasks.start(self._open(paths))
 
     def start(self) -> None:
-        if not self.is_running:
+        if not (self.is_running or self.is_loading):
             self.is_running = True
             self._say(tr("Screening the text for secrets…"))
             self._tasks.start(self._observe(Provider.of(self._session.config)), replacing="observe")
@@ -91,15 +95,20 @@ class Observer(QObject):
         self.listed.emit()
 
     async def _open(self, paths: Sequence[Path]) -> None:
+        problem = ""
         try:
             texts = [await asyncio.to_thread(conversation.read_file, path) for path in paths]
+            if (text := "\n".join(texts)).strip():
+                await self._fill(text)
+            else:
+                problem = tr("There is no conversation in that file.")
         except EsfisError as error:
-            self._say(from_core(error), has_failed=True)
-            return
-        text = "\n".join(texts)
-        if not text.strip():
-            self._say(tr("There is no conversation in that file."), has_failed=True)
-            return
+            problem = from_core(error)
+        finally:
+            self.is_loading = False
+            self._say(problem, has_failed=bool(problem))
+
+    async def _fill(self, text: str) -> None:
         # Through a cursor, so that Undo brings back whatever was pasted before.
         cursor = QTextCursor(self.document)
         cursor.select(QTextCursor.SelectionType.Document)
@@ -108,13 +117,13 @@ class Observer(QObject):
             cursor.insertText(text[start : start + CHARS_AT_ONCE])
             cursor.endEditBlock()
             await asyncio.sleep(0.001)
-        self._say("")
 
     async def _observe(self, provider: Provider) -> None:
         try:
             if not (self.observation and self.can_resume):
                 self.observation = await asyncio.to_thread(_begin, typed(self.document), provider)
                 self._proposals_listed = 0
+            self.observation.provider = provider  # its model or its timeout may have changed
             self._show_part()
             await self.observation.run(self._session.keys, self._take_part, self._show_retry)
             found = len(self.observation.proposals)
@@ -152,6 +161,9 @@ class Observer(QObject):
                     await self._session.store.save_proposal(
                         item.text, item.kind, self.project, item.replaces
                     )
+                except Conflict:
+                    item.problem = tr("The memory to replace has changed. Choose again.")
+                    item.preview = await self._session.store.preview(item.text, self.project)
                 except EsfisError as error:  # it stays, with its cause, and the rest go on
                     item.problem = from_core(error)
                 else:

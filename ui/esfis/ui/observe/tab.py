@@ -18,12 +18,13 @@ from esfis.ui.widgets import (
     Form,
     Label,
     action,
+    ask_to_discard,
     button,
     column,
     heading,
+    in_tab_order,
     panel,
     pick,
-    precede,
     row,
     scrolling,
     text_box,
@@ -43,7 +44,6 @@ class ObserveTab(QWidget):
         panes.setSizes([5000, 5000])
         self.setLayout(column(panes))
         self.setContentsMargins(MARGIN, MARGIN, MARGIN, GAP)
-        self.setFocusProxy(self.text)
         self.addAction(action(self, "", self.go.click, "Ctrl+Return"))
         observer.progressed.connect(self._show_progress)
         observer.listed.connect(self._show_items)
@@ -51,6 +51,9 @@ class ObserveTab(QWidget):
         session.changed.connect(self._show_projects)
         self._show_progress()
         self._show_items()
+
+    def take_focus(self) -> None:
+        self.text.setFocus()
 
     def pick_file(self) -> None:
         mode = QFileDialog.FileMode.ExistingFile
@@ -96,8 +99,8 @@ class ObserveTab(QWidget):
         if self.project.value() != self._observer.project:
             self.project.setEditText(self._observer.project)
         self.project.editTextChanged.connect(self._take_project)
-        self.discard = button(tr("Discard all"), self._observer.discard)
-        self.save = button("", self._observer.save, "primary")
+        self.discard = button(tr("Discard all"), self._discard)
+        self.save = button("", self._save, "primary")
         return panel(
             column(
                 heading(tr("Proposed memories")),
@@ -108,6 +111,14 @@ class ObserveTab(QWidget):
             )
         )
 
+    def _discard(self) -> None:
+        self.take_focus()
+        ask_to_discard(self, tr("Discard every proposal?"), self._observer.discard)
+
+    def _save(self) -> None:
+        self.take_focus()  # the button is about to be disabled
+        self._observer.save()
+
     def _show_progress(self) -> None:
         observer, begun = self._observer, self._observer.observation
         self.destination.setText(_destination(Provider.of(self._session.config)))
@@ -115,11 +126,14 @@ class ObserveTab(QWidget):
         self.message.say(
             f"{observer.message} {secrets}".strip(), "error" if observer.has_failed else ""
         )
-        self.text.setReadOnly(observer.is_running)
-        self.open.setEnabled(not observer.is_running)
+        is_busy = observer.is_running or observer.is_loading
+        if (self.go if is_busy else self.cancel).hasFocus():
+            self.take_focus()
+        self.text.setReadOnly(is_busy)
+        self.open.setEnabled(not is_busy)
         self.cancel.setVisible(observer.is_running)
         self.go.setText(tr("Continue") if observer.can_resume else tr("Propose memories"))
-        self.go.setEnabled(not observer.is_running and not observer.document.isEmpty())
+        self.go.setEnabled(not is_busy and not observer.document.isEmpty())
         self.go.setVisible(not observer.is_running)
         if not observer.is_running:
             self.bar.hide()
@@ -135,10 +149,11 @@ class ObserveTab(QWidget):
             self.cards.pop(gone).deleteLater()
         for item in items:
             if item not in self.cards:
+                last = next(reversed(self.cards.values())).outcome if self.cards else self.go
                 self.cards[item] = card = Card(self._session, self._observer, item)
                 card.ticked.connect(self._show_count)
                 self._stack.insertWidget(self._stack.count() - 1, card)
-                precede(self.project, card.tick, card.kind, card.text, card.outcome)
+                in_tab_order(last, card.tick, card.kind, card.text, card.outcome)
             elif item.problem:
                 self.cards[item].show_standing()
         self._pages.setCurrentIndex(bool(items))

@@ -20,6 +20,7 @@ from esfis.ui.widgets import (
     Form,
     Label,
     action,
+    ask_to_discard,
     button,
     column,
     panel,
@@ -74,6 +75,12 @@ class Editor(QDialog):
         if memory:
             self._fill(memory)
 
+    def reject(self) -> None:
+        if self.text.document().isModified() and not self.text.document().isEmpty():
+            ask_to_discard(self, tr("Discard what you have written?"), lambda: self.done(0))
+        else:
+            super().reject()
+
     def _fill(self, memory: Memory) -> None:
         self.text.setPlainText(memory.text)
         self.text.moveCursor(QTextCursor.MoveOperation.End)
@@ -89,7 +96,11 @@ class Editor(QDialog):
         text = typed(self.text.document())
         if self._memory and not self.text.document().isModified():
             text = self._memory.text
-        if self.kind.value() == "instruction" and len(text.strip()) > inputs.MAX_INSTRUCTION_CHARS:
+        if not text.strip():
+            self.problem.say(tr("The text is empty."), "error")
+        elif (
+            self.kind.value() == "instruction" and len(text.strip()) > inputs.MAX_INSTRUCTION_CHARS
+        ):
             self.problem.say(
                 tr(
                     "An instruction has at most {limit} characters. Shorten it, or make it a fact.",

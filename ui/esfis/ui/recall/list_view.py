@@ -63,7 +63,7 @@ class MemoryList(QTableView):
     def show_listing(self, listing: Listing, search: str, when_empty: str, *, is_new: bool) -> None:
         """A new listing starts from its first row. A refreshed one stays where the user left it."""
         model, bar = self.memories, self.verticalScrollBar()
-        selected, current = self.selected_ids(), self.currentIndex().row()
+        selected = self.selected_ids()
         top, offset = divmod(bar.value(), self.verticalHeader().defaultSectionSize())
         on_screen = model.ids[top : top + 20] if bar.value() and not is_new else []
         self._delegate.search, self._when_empty = search, when_empty
@@ -72,9 +72,8 @@ class MemoryList(QTableView):
         self.clearSelection()
         model.show(listing)
         self.select([] if is_new and search else selected)
-        if model.ids and not self.selectionModel().hasSelection() and (is_new or selected):
-            place = 0 if is_new else min(max(current, 0), len(model.ids) - 1)
-            self.select([model.ids[place]])
+        if is_new and not self.selectionModel().hasSelection():
+            self.select(model.ids[:1])
         self._is_updating = False
 
         self.updateGeometries()

@@ -17,8 +17,10 @@ BATCH = 25
 class Operations:
     def __init__(self, session: Session) -> None:
         self._session, self._store = session, session.store
+        self.taken_out: set[int] = set()  # by the latest forgetting or deletion
 
     def forget(self, ids: Sequence[int], reason: str | None = None) -> None:
+        self.taken_out = set(ids)
         self._start(self._forget(ids, reason))
 
     def restore(self, ids: Sequence[int]) -> None:
@@ -30,6 +32,7 @@ class Operations:
         self._start(self._amend(ids, kind, project))
 
     def delete(self, ids: Sequence[int], *, scrub: bool) -> None:
+        self.taken_out = set(ids)
         self._start(self._delete(ids, scrub))
 
     def undo(self) -> None:

@@ -1,10 +1,11 @@
 """Memories that look alike, side by side, to keep one or all."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPushButton, QTextBrowser, QWidget
+from PySide6.QtWidgets import QApplication, QPushButton, QTextBrowser, QWidget
 
 from esfis.core import Memory, lines
 from esfis.core.words import fold
@@ -22,6 +23,7 @@ from esfis.ui.widgets import (
     column,
     empty,
     heading,
+    in_tab_order,
     panel,
     row,
     scrolling,
@@ -39,7 +41,7 @@ class Review(QWidget):
         self._session, self._operations = session, operations
         self._tasks = session.tasks_of(self)
         self._groups: list[list[Memory]] = []
-        self._place = 0
+        self._place, self._decided_at = 0, 0.0
         self.title = heading("")
         self.hint = Label("", "muted")
         self.bar = Bar(tr("Progress"))
@@ -74,15 +76,21 @@ class Review(QWidget):
         self._show()
 
     async def _keep(self, only: Memory | None) -> None:
+        # The second half of a double click would decide a group that nobody has read.
+        if time.monotonic() - self._decided_at < QApplication.doubleClickInterval() / 1000:
+            return
+        self._decided_at = time.monotonic()
         group = self._groups.pop(self._place)
         self._show()
-        if only is None:
+        (self.next if self.next.isEnabled() else self.back).setFocus()
+        now = await self._session.store.several([memory.id for memory in group])
+        if sum(memory.active for memory in now) < len(group):  # an assistant got there first
+            self.start()
+        elif only is None:
             await self._session.store.keep_together(group)
-        elif (await self._session.store.get(only.id)).active:
+        else:
             others = [memory.id for memory in group if memory is not only]
             self._operations.forget(others, tr("#{id} was kept instead", id=only.id))
-        else:  # an assistant ended it meanwhile, and forgetting the rest would leave none
-            self.start()
 
     def _show(self) -> None:
         count = len(self._groups)
@@ -91,8 +99,10 @@ class Review(QWidget):
         empty(self._cards)
         self.keep_one = []
         self.bar.hide()
+        last = self.back
         for memory in group:
-            self._cards.addWidget(self._card(memory, group), 1)
+            self._cards.addWidget(card := self._card(memory, group), 1)
+            in_tab_order(last, *card.findChildren(QTextBrowser), last := self.keep_one[-1])
         self.title.setText(
             tr("Look-alikes: {place} of {count}", place=self._place + 1, count=count)
             if count

@@ -33,6 +33,7 @@ class RecallTab(QWidget):
         self._session, self._tasks = session, session.tasks_of(self)
         self._shown: Query | None = None
         self._to_select: int | None = None
+        self._state_before_day: object = "active"
         self.operations = Operations(session)
         self.transfer = Transfer(session, self)
         self.filters = Filters()
@@ -50,13 +51,17 @@ class RecallTab(QWidget):
             self.pages.addWidget(page)
         self.setLayout(self.pages)
         self.setContentsMargins(MARGIN, MARGIN, MARGIN, GAP)
-        self.setFocusProxy(self.filters.search)
         self.all_days.hide()
         self._connect()
         self._follow_store()
 
     def add(self) -> None:
         self.commands.open_editor(None)
+
+    def take_focus(self) -> None:
+        page = self.pages.currentWidget() or self
+        first = self.filters.search if page is self.browser else page.findChild(QPushButton)
+        (first or self).setFocus()
 
     def focus_search(self) -> None:
         self._leave_review()
@@ -143,6 +148,7 @@ class RecallTab(QWidget):
         self.filters.changed.connect(self._refresh)
         self.chart.picked.connect(self._follow_chart)
         self.list.chosen.connect(self._aim)
+        self.filters.search.textChanged.connect(self._aim)
         self.list.activated.connect(self.commands.edit.trigger)
         self.commands.saved.connect(self._reveal)
         self.detail.restore_wanted.connect(lambda memory_id: self.operations.restore([memory_id]))
@@ -178,7 +184,10 @@ class RecallTab(QWidget):
             self._refresh()
 
     def _follow_chart(self) -> None:
-        self.filters.state.choose("all" if self.chart.day else "active")
+        state = self.filters.state
+        if self.chart.day and not (self._shown and self._shown.changed_on):
+            self._state_before_day = state.value()
+        state.choose("all" if self.chart.day else self._state_before_day)
         self._refresh()
 
     def _reveal(self, memory_id: int) -> None:
@@ -187,19 +196,37 @@ class RecallTab(QWidget):
         self._session.tasks.start(self._session.look())
 
     def _refresh(self) -> None:
-        query = replace(self.filters.query(), changed_on=self.chart.day)
+        query = self._query()
         self._tasks.start(self._find(query), replacing="find")
+        if query != self._shown:
+            self._aim()
+
+    def _query(self) -> Query:
+        return replace(self.filters.query(), changed_on=self.chart.day)
 
     async def _find(self, query: Query) -> None:
         listing = await self._session.store.find(query)
         is_new, self._shown = query != self._shown, query
         when_empty = tr("Nothing here matches.")
+        selected, place = self.list.selected_ids(), self.list.currentIndex().row()
         self.list.show_listing(listing, query.text.strip(), when_empty, is_new=is_new)
+        if not is_new and 0 < len(selected) <= SAMPLE and selected != self.list.selected_ids():
+            self._tasks.start(self._follow_selection(selected, place), replacing="follow")
         if self._to_select and self._to_select in listing.ids:
             self.list.select([self._to_select])
         self._to_select = None
         self.count.say(self._caption(query, listing))
         self.all_days.setVisible(query.changed_on is not None)
+
+    async def _follow_selection(self, former: list[int], place: int) -> None:
+        """To each memory's new version. To the next row only after the user's own action."""
+        left = self.list.selected_ids()
+        lineages = [await self._session.store.versions(one) for one in set(former) - set(left)]
+        if left == self.list.selected_ids():
+            self.list.select([*left, *(versions[0].memory.id for versions in lineages if versions)])
+            ids = self.list.memories.ids
+            if ids and not self.list.selected_ids() and set(former) <= self.operations.taken_out:
+                self.list.select([ids[min(max(place, 0), len(ids) - 1)]])
 
     def _caption(self, query: Query, listing: Listing) -> str:
         if query.changed_on:
@@ -215,16 +242,20 @@ class RecallTab(QWidget):
         self.chart.show_activity(await self._session.store.activity())
 
     def _aim(self) -> None:
-        # The menu must not act on what cannot be seen.
-        ids = self.list.selected_ids() if self.isVisible() and self.list.isVisible() else []
-        if ids != self.commands.ids:  # until they are read, a key must not reach the former ones
+        ids = self.list.selected_ids()
+        if ids != self.commands.ids or not self._can_act():  # a key must not reach the former ones
             self.commands.aim_at((), ())
         self._tasks.start(self._show_selection(ids), replacing="selection")
+
+    def _can_act(self) -> bool:
+        """Not on a list that is hidden, or that is about to give way to another."""
+        return self.isVisible() and self.list.isVisible() and self._query() == self._shown
 
     async def _show_selection(self, ids: list[int]) -> None:
         store = self._session.store
         sample = await store.several(ids[:SAMPLE])
-        self.commands.aim_at(ids, sample)
+        if self._can_act():
+            self.commands.aim_at(ids, sample)
         if len(ids) == 1 and sample:
             search = self._shown.text if self._shown else ""
             await self.detail.show_memory(sample[0], await store.versions(ids[0]), search)

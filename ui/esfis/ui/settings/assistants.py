@@ -11,12 +11,13 @@ from esfis.core import EsfisError, rules
 from esfis.ui.assistants import Status
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.session import Notice, Session
-from esfis.ui.widgets import STRETCH, Label, button, column, panel, precede, restyle, row
+from esfis.ui.widgets import STRETCH, Label, button, column, in_tab_order, panel, restyle, row
 
 
 class AssistantList(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, after: QWidget) -> None:
         super().__init__()
+        self._after = after
         self._session, self._tasks = session, session.tasks_of(self)
         self.rows: dict[str, _Row] = {}
         self._list = column()
@@ -42,7 +43,7 @@ class AssistantList(QWidget):
                 self.rows[status.client] = new = _Row(status.name)
                 new.switch.clicked.connect(partial(self._switch, status.client))
                 self._list.addWidget(new.widget)
-                precede(self.copy_entry, new.switch)
+                in_tab_order(self._after, *(shown.switch for shown in self.rows.values()))
             if status.client in self.rows:
                 self.rows[status.client].show(status)
         absent = ", ".join(status.name for status in statuses if status.client not in self.rows)

@@ -36,7 +36,7 @@ class ProviderForm(QWidget):
         self.model.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.model.setCompleter(None)  # type: ignore[arg-type]
         self._model_text = self.model.lineEdit() or QLineEdit()
-        self._model_text.setPlaceholderText(tr("Test lists the server's models"))
+        self._model_text.setPlaceholderText(tr("“Test” lists the server's models"))
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.key.setAccessibleName(tr("API key"))
         self.save_key = button(tr("Save"), self._save_key)
@@ -175,8 +175,9 @@ class ProviderForm(QWidget):
         except EsfisError as error:
             self.outcome.say(from_core(error), "error")
         else:
-            self.model.setEditText(model)
-            self._save()
+            if not self.model.currentText():
+                self.model.setEditText(model)
+                self._save()
             self.outcome.say(tr("It works: {model} answered.", model=model), "accent")
 
     def _offer_models(self, models: list[str]) -> None:

@@ -33,13 +33,13 @@ class SettingsTab(QWidget):
         super().__init__()
         self._session, self._tasks = session, session.tasks_of(self)
         self._folder = ""
-        self.assistants = AssistantList(session)
         self.provider = ProviderForm(session)
         languages = {"system": tr("The system's"), **i18n.NAMES}
         self.language = Choice(tr("Language"), wording.options(languages))
         self.language.currentIndexChanged.connect(
             lambda: session.configure(language=self.language.value())
         )
+        self.assistants = AssistantList(session, after=self.language)
         self.model_state = Label()
         self.model_bar = Bar(tr("Progress"))
         self.retry = button(tr("Try again"), session.prepare_model)
@@ -76,12 +76,14 @@ class SettingsTab(QWidget):
         centre = panel(sections)
         centre.setMaximumWidth(WIDTH)
         self.setLayout(column(scrolling(row(centre))))
-        self.setFocusProxy(self.language)
         session.configured.connect(self._show_config)
         session.model_changed.connect(self._show_model)
         session.changed.connect(self._measure)
         self._show_config()
         self._show_model()
+
+    def take_focus(self) -> None:
+        self.language.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._measure()
