@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint packaging/constraints.txt
 
-.PHONY: run test lint bench fit pins
+.PHONY: run test app test-app lint bench fit pins
 
 run: .venv/installed
 	@$(if $(ARGS),,$(BIN)/python packaging/system_packages.py)
@@ -12,10 +12,18 @@ test: .venv/installed-dev
 	@$(BIN)/python packaging/system_packages.py Xvfb xdotool
 	$(BIN)/python -m pytest $(ARGS)
 
+app: .venv/installed-dev
+	@$(BIN)/python packaging/system_packages.py
+	$(BIN)/python packaging/build.py
+
+test-app: app
+	@$(BIN)/python packaging/system_packages.py Xvfb xdotool
+	$(BIN)/python -m pytest tests/packaged $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	for system in linux darwin win32; do $(BIN)/mypy --platform $$system || exit; done
 	$(BIN)/lint-imports
 
 # PUBLIC is a folder with LoCoMo, XQuAD and PrefEval, and PEERS one filled by install_peers.sh.

@@ -1,4 +1,5 @@
 import json
+import sys
 import zlib
 from datetime import datetime
 
@@ -11,6 +12,7 @@ from esfis.core import Store, times
 from esfis.core.embedding.base import Embedding
 from esfis.core.observing import client
 from esfis.core.words import words
+from tests import natural_language
 from tests.model_server import ModelServer
 from tests.support import temporary_home, use_embedder
 
@@ -105,6 +107,16 @@ def pocket(monkeypatch):
     ring = PocketKeyring()
     monkeypatch.setattr(keyring, "get_keyring", lambda: ring)
     return ring
+
+
+@pytest.fixture
+def mac(configure, monkeypatch):
+    """Apple's embedder is the one that is set, and a stand-in plays it."""
+    configure(embedder="apple")
+    monkeypatch.delenv("ESFIS_EMBEDDER", raising=False)
+    (stand_in := natural_language.Mac()).install(monkeypatch)
+    yield stand_in
+    sys.modules.pop(natural_language.ADAPTER, None)
 
 
 @pytest.fixture

@@ -1,24 +1,33 @@
 """What tests and benchmarks share: the model cache, and homes that are nobody's."""
 
 import os
+import shutil
 import subprocess
+import sys
+import time
 from contextlib import chdir, contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from esfis.core.embedding.model import Model
+from esfis.core.embedding.model import OnnxModel
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests/benchmarks/data"
+EXECUTABLE = (
+    ROOT
+    / "dist"
+    / {"win32": "esfis.exe", "darwin": "Esfis.app/Contents/MacOS/esfis"}.get(sys.platform, "esfis")
+)
+HAS_SCREEN = bool(shutil.which("Xvfb") and shutil.which("xdotool"))
 _MODELS = Path(os.environ.get("ESFIS_TEST_MODEL_DIR") or ROOT / ".cache/models").absolute()
 
 
 @cache
 def shared_models():
     """A folder with the real model, which is downloaded the first time."""
-    Model(_MODELS).download(lambda *_: None)
+    OnnxModel(_MODELS).download(lambda *_: None)
     return _MODELS
 
 
@@ -42,6 +51,7 @@ def isolated_environment(home, models=None):
         "USERPROFILE": str(home),
         "ESFIS_HOME": str(home / ".esfis"),
         "ESFIS_MODEL_DIR": str(models or shared_models()),
+        **({"ESFIS_EMBEDDER": "onnx"} if sys.platform == "darwin" else {}),
         "HF_HUB_OFFLINE": "1",
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         "ORT_DISABLE_TELEMETRY": "1",
@@ -66,6 +76,45 @@ def virtual_screen():
             yield f":{int(server.stdout.readline())}"
         finally:
             server.terminate()
+
+
+def add_by_keyboard(command, variables, language, editor_title, text):
+    """Opens the window on a screen of its own, types a new memory, and quits."""
+    with virtual_screen() as display:
+
+        def xdotool(*words, check=True):
+            shown = os.environ | {"DISPLAY": display}
+            return subprocess.run(["xdotool", *words], env=shown, check=check, timeout=120)
+
+        def focus(title):
+            xdotool("search", "--sync", "--onlyvisible", "--name", title, "windowfocus", "--sync")
+
+        def until(condition, action):
+            deadline = time.monotonic() + 60
+            while not condition():
+                assert time.monotonic() < deadline
+                action()
+                time.sleep(0.3)
+
+        def editor_is_open():
+            search = xdotool("search", "--onlyvisible", "--name", editor_title, check=False)
+            return not search.returncode
+
+        screen = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+        spoken = {"LANGUAGE": language, "LC_ALL": "C.UTF-8"}
+        with subprocess.Popen(command, env=variables | screen | spoken) as window:
+            try:
+                focus("^esfis$")
+                until(editor_is_open, lambda: xdotool("key", "ctrl+n"))
+                focus(editor_title)
+                xdotool("type", text)
+                xdotool("key", "ctrl+Return")
+                until(lambda: not editor_is_open(), lambda: None)
+                focus("^esfis$")
+                until(lambda: window.poll() is not None, lambda: xdotool("key", "ctrl+q"))
+            finally:
+                window.terminate()
+    assert window.returncode == 0
 
 
 def use_embedder(store, embedder):

@@ -10,8 +10,8 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
-from esfis.app import launcher
 from esfis.app.assistants import clients, user_files
+from esfis.app.installing import launcher
 from esfis.core import Store, rules
 from esfis.core.home import Home
 

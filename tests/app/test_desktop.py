@@ -1,12 +1,10 @@
 import os
-import shutil
 import subprocess
 import sys
-import time
 
 import pytest
 
-from tests.support import virtual_screen
+from tests.support import HAS_SCREEN, add_by_keyboard
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 
@@ -29,41 +27,7 @@ def test_with_no_display_it_explains_itself(variables, cause):
     assert "esfis --help" in ran.stderr
 
 
-@pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb")
+@pytest.mark.skipif(not HAS_SCREEN, reason="needs Xvfb")
 def test_a_memory_is_added_by_keyboard_in_a_real_window(log):
-    with virtual_screen() as display:
-        variables = environment(DISPLAY=display)
-
-        def press(*keys):
-            subprocess.run(["xdotool", *keys], env=variables, check=True, timeout=60)
-
-        def focus(title):
-            press("search", "--sync", "--onlyvisible", "--name", title, "windowfocus", "--sync")
-
-        def until(condition, action):
-            deadline = time.monotonic() + 60
-            while not condition():
-                assert time.monotonic() < deadline
-                action()
-                time.sleep(0.3)
-
-        def editor_is_open():
-            search = ["xdotool", "search", "--onlyvisible", "--name", "New memory"]
-            return not subprocess.run(search, env=variables).returncode
-
-        with subprocess.Popen(
-            ESFIS, env=variables | {"LANGUAGE": "en", "LC_ALL": "C.UTF-8"}
-        ) as window:
-            try:
-                focus("^esfis$")
-                until(editor_is_open, lambda: press("key", "ctrl+n"))
-                focus("New memory")
-                press("type", "Plays the oboe")
-                press("key", "ctrl+Return")
-                until(lambda: not editor_is_open(), lambda: None)
-                focus("^esfis$")
-                until(lambda: window.poll() is not None, lambda: press("key", "ctrl+q"))
-            finally:
-                window.kill()
-    assert window.returncode == 0
+    add_by_keyboard(ESFIS, environment(), "en", "New memory", "Plays the oboe")
     assert "Plays the oboe" in log.read_text()

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from esfis.app import launcher
+from esfis.app.installing import launcher
 from esfis.core.home import Home
 
 

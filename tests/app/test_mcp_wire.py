@@ -99,9 +99,9 @@ Store.memories = memories
 def test_the_handshake_neither_loads_nor_waits_for_the_model():
     stuck = """
 import threading
-from esfis.core.embedding.model import Model
-Model.embedder = Model.download = lambda *_: threading.Event().wait()
-Model.is_on_disk = lambda _: False
+from esfis.core.embedding.model import OnnxModel
+OnnxModel.embedder = OnnxModel.download = lambda *_: threading.Event().wait()
+OnnxModel.is_on_disk = lambda _: False
 """
     replies = exchange(request(1, "initialize"), request(2, "tools/list"), before=stuck)
     assert [reply["id"] for reply in replies] == [1, 2]

@@ -6,17 +6,18 @@ import subprocess
 import time
 from collections import defaultdict
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from esfis.app import launcher
 from esfis.app.assistants import hooks
+from esfis.app.installing import launcher
 from esfis.core import Store
 from esfis.core.home import Home
 from tests.benchmarks import servers, stores, suites
 from tests.benchmarks.report import print_table
 from tests.benchmarks.servers import Running, milliseconds
-from tests.support import temporary_home
+from tests.support import EXECUTABLE, temporary_home
 
 MEMORIES = 270
 STARTS = 5
@@ -82,6 +83,24 @@ def measure_hook():
         }
 
 
+def measure_executable():
+    """Handshakes of the single file that `make app` built, and of the copy that it installs."""
+    single = replace(servers.ESFIS, name="Single file", command=[EXECUTABLE, "--mcp"])
+    with temporary_home() as home:
+        subprocess.run([EXECUTABLE, "--install"], check=True, capture_output=True)
+        copy = replace(
+            single, name="Installed copy", command=[launcher.path(Home.locate()), "--mcp"]
+        )
+        samples = defaultdict(list)
+        for server in (single, copy) * STARTS:
+            with Running(server, home) as running:
+                samples[server.name].append(running.handshake_ms)
+    slow, fast = map(median, samples.values())
+    print_table(
+        ["", *samples, "Times as fast"], [["Spawn to handshake, ms", slow, fast, slow / fast]]
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, help="the folder filled by install_peers.sh")
@@ -93,6 +112,8 @@ def main():
     ]
     rows += [[name, ms, *[None] * len(contenders)] for name, ms in measure_hook().items()]
     print_table(["", *(server.name for server in contenders), "Over the better peer"], rows)
+    if EXECUTABLE.exists():
+        measure_executable()
 
 
 if __name__ == "__main__":

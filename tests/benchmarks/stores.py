@@ -6,7 +6,7 @@ from functools import cache
 from esfis.core import Store
 from esfis.core.embedding import model_files
 from esfis.core.embedding.granite import Granite
-from esfis.core.embedding.model import Model
+from esfis.core.embedding.model import OnnxModel
 from esfis.core.search import backfill
 from esfis.core.storage.journal import Entry
 from tests.support import shared_models, temporary_home, use_embedder
@@ -59,4 +59,4 @@ def filled(case):
 
 def remove_model(store):
     """From here on the store searches by words alone, as it does before the first download."""
-    store._context.model = Model(store._context.home.root / "no-models")
+    store._context.models["onnx"] = OnnxModel(store._context.home.root / "no-models")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from esfis.core import InvalidInput, Store, projects
-from esfis.core.embedding.model import Model
+from esfis.core.embedding.model import OnnxModel
 from esfis.core.notes import importing
 
 SAMPLES = Path(__file__).with_name("sample_notes")
@@ -129,7 +129,7 @@ def test_importing_again_changes_nothing_and_loads_no_model(note, log, database,
     note.write_bytes(note.read_bytes().replace(b"\n", b"  \r\n"))
     shutil.copy(note, note.with_name("copy.md"))
     before = log.read_bytes()
-    monkeypatch.setattr(Model, "embedder", lambda _: pytest.fail("the model was loaded"))
+    monkeypatch.setattr(OnnxModel, "embedder", lambda _: pytest.fail("the model was loaded"))
     with Store() as store:
         assert counts(store.import_notes(note.parent, note)) == (0, 0, 2)
     assert log.read_bytes() == before

@@ -133,7 +133,7 @@ def test_another_processs_writes_are_seen_without_loading_everything_again(perso
 
     def counting(*arguments):
         for block in since(*arguments):
-            read.extend(block[1])
+            read.extend(block[2])
             yield block
 
     monkeypatch.setattr(vectors, "since", counting)

@@ -4,7 +4,7 @@ import threading
 import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from esfis.core.embedding.model import Model
+from esfis.core.embedding.model import OnnxModel
 from tests.model_server import ModelServer, failing
 
 KEY = "key-that-stays-out-of-files"
@@ -100,7 +100,7 @@ def test_the_stores_place_and_size(user, open_settings, assistant, home):
     tab = open_settings()
     assert user.sees(tab.usage.text).startswith("1 in force")
     assert tab.place.text() == str(home / ".esfis")
-    assert tab.model_state.text().startswith("Ready")
+    assert tab.search_model.state.text().startswith("Ready")
 
 
 def test_without_the_model_words_work_and_a_download_shows_its_progress(
@@ -108,22 +108,38 @@ def test_without_the_model_words_work_and_a_download_shows_its_progress(
 ):
     assistant.remember("Plays the oboe")
     finished = threading.Event()
-    monkeypatch.setattr(Model, "download", lambda *_: None)
+    monkeypatch.setattr(OnnxModel, "download", lambda *_: None)
     tab = open_settings()
-    assert "words alone" in tab.model_state.text()
+    assert "words alone" in tab.search_model.state.text()
 
     def download(_, progress):
         progress("Downloading the model", 55, 220)
         finished.wait()
 
-    monkeypatch.setattr(Model, "download", download)
+    monkeypatch.setattr(OnnxModel, "download", download)
     try:
-        user.clicks(tab.retry)
-        user.sees(lambda: (tab.model_bar.value(), tab.model_bar.maximum()) == (55, 220))
+        user.clicks(tab.search_model.retry)
+        user.sees(
+            lambda: (tab.search_model.bar.value(), tab.search_model.bar.maximum()) == (55, 220)
+        )
         user.window.recall.filters.search.setText("oboe")
         user.sees(lambda: "1 memory, some found by words" in user.window.recall.count.text())
     finally:
         finished.set()
+
+
+def test_a_catalan_on_a_mac_is_offered_the_multilingual_model(user, open_settings, mac, assistant):
+    mac.preferred = ["ca-ES"]
+    assistant.remember("La meva germana viu amb els avis")
+    search_model = open_settings().search_model
+    assert "Catalan, and any other language" in search_model.state.text()
+    user.sees_notice("words alone")
+    user.clicks(user.window.banner.action)
+    user.sees(lambda: search_model.state.text().startswith("Ready"))
+    assert assistant.is_prepared()
+    assert assistant.recall("Where does my sister live?").memories
+    user.picks(search_model.embedder, "Apple's, part of macOS")
+    user.sees(lambda: "Catalan, and any other language" in search_model.state.text())
 
 
 def test_an_empty_store_leads_to_connecting_an_assistant(user, home):

@@ -13,12 +13,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="esfis: %(message)s")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # esfis reports a failed download itself
+    if sys.platform == "win32":
+        from esfis.app.installing import build
+
+        build.adopt_recorded_variables()
     if "--hook" in (words := sys.argv[1:] if argv is None else argv) and "--help" not in words:
         from esfis.app import hook  # before parsing, whose errors would reject the user's prompt
 
         hook.run()
     try:
         options = arguments.parse(argv)
+        if options.command not in ("version", "install") and not options.dry_run:
+            _keep_installed_copy_current()
         if options.command == "window":
             from esfis.app.desktop import open_window
 
@@ -32,3 +38,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return run(options)
     except KeyboardInterrupt:
         return 130
+
+
+def _keep_installed_copy_current() -> None:
+    from esfis.app.installing import launcher
+    from esfis.core.home import Home
+
+    launcher.keep_current(Home.locate())

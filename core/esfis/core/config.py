@@ -13,6 +13,7 @@ from esfis.core.home import Home
 from esfis.core.observing.presets import PRESETS
 
 LANGUAGES = ("system", "ca", "es", "en")
+EMBEDDERS = ("system", "onnx", "apple")
 MAX_TIMEOUT_S = 3600
 
 
@@ -22,6 +23,8 @@ class Config:
     project_aliases: Mapping[str, str] = field(default_factory=dict)  # new folder: old folder
     refresh_imports: bool = True
     language: str = "system"
+    embedder: str = "system"
+    embedder_note: str = ""  # for the person who reads the file
     observe_provider: str = "anthropic"
     observe_model: str = ""  # when empty, these two are the provider's own
     observe_endpoint: str = ""
@@ -57,6 +60,8 @@ _RULES: dict[str, _Rule] = {
         lambda value: isinstance(value, dict) and all(isinstance(v, str) for v in value.values()),
     ),
     "language": _one_of(LANGUAGES),
+    "embedder": _one_of(EMBEDDERS),
+    "embedder_note": ("a text", lambda value: type(value) is str),
     "observe_provider": _one_of(PRESETS),
     "observe_model": ("a model's name", lambda value: type(value) is str and value.isprintable()),
     "observe_endpoint": (

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from esfis.core import config, projects
-from esfis.core.embedding.model import Model
+from esfis.core.embedding import choice
+from esfis.core.embedding.model import AppleModel, Model, OnnxModel
 from esfis.core.home import Home
 from esfis.core.storage.ledger import Ledger, Writer
 from esfis.core.storage.records import Records, stored_projects
@@ -27,12 +28,16 @@ class Context:
         self.client: str | None = None
         self.client_root: Path | None = None
         self.ledger = Ledger(home)
-        self.model = Model(home.models)
+        self.models: dict[str, Model] = {"onnx": OnnxModel(home.models), "apple": AppleModel()}
 
     @property
     def config(self) -> config.Config:
         """Read each time, so that a running server follows an edit."""
         return config.load(self.home.config)
+
+    @property
+    def model(self) -> Model:
+        return self.models[choice.embedder(self.config)]
 
     @contextmanager
     def reading(self) -> Iterator[Records]:

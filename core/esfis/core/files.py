@@ -3,10 +3,13 @@
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+_WINDOWS_ATTEMPTS = 20
 
 
 def private(path: str, flags: int) -> int:
@@ -19,6 +22,22 @@ def size(path: Path) -> int:
         return path.stat().st_size
     except FileNotFoundError:
         return 0
+
+
+def real(path: Path) -> Path:
+    """The one spelling of a path: with no links, and in the letter case that is on the disk."""
+    resolved = os.path.realpath(path)  # Path.resolve raises on a loop before Python 3.13
+    if sys.platform == "darwin":  # where any case opens a file, and realpath keeps the one given
+        import fcntl
+
+        with suppress(OSError):
+            descriptor = os.open(resolved, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                found = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024))
+            finally:
+                os.close(descriptor)
+            resolved = os.fsdecode(found.partition(b"\0")[0])
+    return Path(resolved)
 
 
 def sync(file: BinaryIO) -> None:
@@ -56,10 +75,20 @@ def replacing(path: Path, like: os.stat_result | None = None) -> Iterator[Binary
             if sys.platform != "win32" and (like.st_uid, like.st_gid) != (os.getuid(), os.getgid()):
                 os.chown(partial, like.st_uid, like.st_gid)
             partial.chmod(stat.S_IMODE(like.st_mode))
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while another process is reading the target, which takes a moment."""
+    for _ in range(_WINDOWS_ATTEMPTS if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.05)
+    source.replace(target)
 
 
 def sidecars(database: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from esfis.core import files, lines
 from esfis.core.context import Context
+from esfis.core.embedding import choice, offer
 from esfis.core.errors import EsfisError
 from esfis.core.storage import journal
 from esfis.core.storage.schema import changes
@@ -15,11 +16,13 @@ from esfis.core.store import Store
 
 DAMAGED_NAMED = 5
 
+Status = Literal["ok", "warning", "problem"]
+
 
 @dataclass(frozen=True)
 class Finding:
     check: str
-    status: Literal["ok", "warning", "problem"]
+    status: Status
     detail: str
     fix: str | None = None
 
@@ -67,10 +70,15 @@ def _model(context: Context) -> Finding:
     fix = 'Run esfis --recall "anything", which fetches the model and indexes what is waiting.'
     if model.embedder() is None:
         detail = f"Recall works by words alone, because {model.absence}."
+        if model.folder is None:
+            return Finding("model", "problem", detail, choice.ONNX_OFFER)
         return Finding("model", "problem" if model.folder.exists() else "warning", detail, fix)
     with context.ledger.reading() as db:
         index = context.index(db, model.tag)
-        waiting = int((index["exists"] & ~index.embedded()).sum())
+        waiting = int((index["exists"] & ~index["is_embedded"]).sum())
+    if model.folder is None:
+        status: Status = "warning" if offer.is_due(context) else "ok"
+        return Finding("model", status, choice.APPLE_LIMITS, choice.ONNX_OFFER)
     if waiting:
         return Finding("model", "warning", f"{waiting:,} memories are not indexed yet.", fix)
     return Finding("model", "ok", f"It loads, from {model.folder}")

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from esfis.core import files
 from esfis.core.errors import InvalidInput
 from esfis.core.words import fold
 
@@ -55,8 +56,13 @@ def encode(folder: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", folder)
 
 
+def _comparable(encoding: str) -> str:
+    """A Windows drive comes in either case: VS Code gives c: where a terminal gives C:."""
+    return encoding[:1].upper() + encoding[1:_ENCODING_CHARS]
+
+
 def _real(folder: Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(folder)))
+    return files.real(Path(os.path.expanduser(folder)))
 
 
 def _worktree_origin(folder: Path) -> Path | None:
@@ -169,10 +175,10 @@ class Projects:
 
         by_encoding = defaultdict(set)
         for folder in folders:
-            by_encoding[encode(folder)[:_ENCODING_CHARS]].add(self._identity[folder])
+            by_encoding[_comparable(encode(folder))].add(self._identity[folder])
         for key in self._names:
             if key.startswith(ENCODED):
-                meant = by_encoding[key.removeprefix(ENCODED)[:_ENCODING_CHARS]]
+                meant = by_encoding[_comparable(key.removeprefix(ENCODED))]
                 self._identity[key] = min(meant) if len(meant) == 1 else key
 
         by_name = defaultdict(set)

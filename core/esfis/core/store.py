@@ -68,10 +68,11 @@ class Store:
         backfill.fill_all(self._context, embedder, progress)
 
     def is_prepared(self) -> bool:
-        """Whether `prepare` has nothing to do. It does not load the model."""
+        """Whether `prepare` has nothing to do. It does not load the ONNX model."""
         model = self._context.model
+        tag = model.tag
         with self._context.reading() as records:
-            is_embedded = records.all_embedded(model.tag)
+            is_embedded = records.all_embedded(tag)
         return is_embedded and model.is_on_disk()
 
     def remember(

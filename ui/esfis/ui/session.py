@@ -11,6 +11,7 @@ from esfis.core import EsfisError
 from esfis.core.browsing.browser import Browser
 from esfis.core.browsing.listing import Facets
 from esfis.core.config import Config
+from esfis.core.embedding import choice
 from esfis.core.observing.keys import Keys
 from esfis.ui.assistants import Assistants
 from esfis.ui.i18n import from_core, tr
@@ -48,6 +49,7 @@ class Session(QObject):
     def __init__(self, store: Browser, config: Config, assistants: Assistants) -> None:
         super().__init__()
         self.store, self.config, self.assistants = store, config, assistants
+        self.embedder = choice.embedder(config)
         self.keys = Keys()
         self.facets: Facets | None = None
         self.model = ModelState("Loading the model")
@@ -83,6 +85,9 @@ class Session(QObject):
         if config != self.config:
             self.config = config
             self.configured.emit()
+            if self.embedder != choice.embedder(config):
+                self.embedder = choice.embedder(config)
+                self.tasks.start(self._prepare_model(), replacing="model")
         if last_change != self._last_change:
             self.facets = await self.store.facets()
             self._last_change = last_change
@@ -98,6 +103,10 @@ class Session(QObject):
     def prepare_model(self) -> None:
         if not self.tasks.is_running("model"):
             self.tasks.start(self._prepare_model(), replacing="model")
+
+    async def follow_import(self) -> None:
+        if await self.store.is_offer_due():
+            self._offer_multilingual()
 
     async def _watch(self) -> None:
         shown, has_looked = None, False
@@ -124,6 +133,14 @@ class Session(QObject):
             self._show_model(ModelState(problem=error))
         else:
             self._show_model(ModelState())
+            if await self.store.is_offer_due_on_first_run():
+                self._offer_multilingual()
+
+    def _offer_multilingual(self) -> None:
+        accept = (tr("Use the multilingual model"), lambda: self.configure(embedder="onnx"))
+        self.noticed.emit(
+            Notice(from_core(choice.APPLE_LIMITS), None if choice.overriding() else accept)
+        )
 
     def _show_model(self, state: ModelState) -> None:
         self.model = state

@@ -89,10 +89,10 @@ class Window(QMainWindow):
         store = await Browser.open(source="app")
         try:
             _, config = await store.revision()
+            self.session = Session(store, config, self._assistants)
         except EsfisError:
             await store.close()
             raise
-        self.session = Session(store, config, self._assistants)
         self._observer = Observer(self.session)
         await self._build(self.session, tab=1)
         self.session.configured.connect(self._follow_language)

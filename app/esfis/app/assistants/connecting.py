@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from esfis.app import launcher
 from esfis.app.assistants import hooks, skill, user_files
 from esfis.app.assistants.clients import CLIENTS, Client, Entry, locate, plain
 from esfis.app.assistants.jsonc import JSON
 from esfis.app.assistants.user_files import Change, LeftAlone, UserFiles
+from esfis.app.installing import launcher
 from esfis.core import files
 from esfis.core.home import Home
 from esfis.core.storage.database import explained
@@ -87,7 +87,7 @@ def connect(home: Home, name: str, *, with_hooks: bool = False, dry_run: bool = 
         _plan_skill(client, skill.text(), outcome)
 
     if not dry_run:
-        launcher.install(home)
+        launcher.ensure(home)
     return _carry_out(home, name, plan, dry_run)
 
 

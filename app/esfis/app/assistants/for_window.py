@@ -1,8 +1,8 @@
 """The assistants, as the window's Settings asks for them."""
 
-from esfis.app import launcher
 from esfis.app.assistants import connecting
 from esfis.app.assistants.clients import CLIENTS
+from esfis.app.installing import launcher
 from esfis.core import EsfisError
 from esfis.core.home import Home
 
@@ -17,5 +17,5 @@ class Assistants:
             raise EsfisError(problem)
 
     def snippet(self) -> str:
-        launcher.install(home := Home.locate())
+        launcher.ensure(home := Home.locate())
         return connecting.snippet(home)

@@ -48,6 +48,8 @@ def for_stdout(*, silent: bool) -> Output:
     is_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if is_terminal else "utf-8", errors="replace")
+    if isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     if silent:
         return Silence()
     if is_terminal:

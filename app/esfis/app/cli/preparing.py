@@ -2,12 +2,17 @@
 
 from esfis.app.cli import output
 from esfis.core import ModelUnavailable, Store, StoreError
+from esfis.core.embedding import choice, offer
 
 
-def prepare(store: Store) -> None:
+def prepare(store: Store, *, has_imported: bool = False) -> None:
     """A failure is only reported, since every command can go on by words."""
     try:
-        with output.progress() as report:
-            store.prepare(report)
+        if not (has_imported and store.is_prepared()):  # a second import loads no model
+            with output.progress() as report:
+                store.prepare(report)
+        context = store._context
+        if offer.is_due_on_first_run(context) or (has_imported and offer.is_due(context)):
+            output.warn(f"{choice.APPLE_LIMITS} {choice.ONNX_OFFER}")
     except (ModelUnavailable, StoreError) as error:
         output.warn(str(error))

@@ -3,12 +3,12 @@
 from argparse import Namespace
 from collections.abc import Iterable
 
-from esfis.app import launcher
 from esfis.app.assistants import connecting, skill
 from esfis.app.assistants.clients import CLIENTS
 from esfis.app.assistants.connecting import Outcome, Status
 from esfis.app.cli import output
 from esfis.app.cli.output import Output, PartlyFailed
+from esfis.app.installing import launcher
 from esfis.core import rules
 from esfis.core.home import Home
 
@@ -37,7 +37,7 @@ def connect(options: Namespace, out: Output) -> object:
         out.say("Restart those that are running.")
     if unknown or not names:
         if not is_dry:
-            launcher.install(home)
+            launcher.ensure(home)
         opening = f"esfis has no recipe for {', '.join(unknown)}" if unknown else "None was found"
         out.heading(f"{opening}. It knows {', '.join(CLIENTS)}.")
         out.say("For any other client, add this to its MCP settings:")

@@ -24,8 +24,8 @@ def import_notes(store: Store, options: Namespace, out: Output) -> object:
         _summarise(result, out, is_dry=bool(options.dry_run))
         if not (result.added or result.updated or result.unchanged or result.skipped):
             out.say("No notes were found" + (" there." if paths else " in Claude Code's folders."))
-        elif not options.dry_run and not store.is_prepared():
-            prepare(store)
+        elif not options.dry_run:
+            prepare(store, has_imported=True)
     except KeyboardInterrupt:
         output.warn("Stopped. What was imported is kept, and running it again finishes the rest.")
         raise

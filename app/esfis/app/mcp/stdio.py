@@ -37,10 +37,14 @@ class Channel:
 
     @classmethod
     def claim_stdio(cls) -> "Channel":
-        """Keep stdout for the protocol. Whatever else prints, in Python or C, goes to stderr."""
+        """Keep both streams for the protocol. What else prints, in Python or C, goes to stderr."""
+        source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
         sink = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        return cls(sys.stdin.buffer, sink)
+        # On Windows, loading NumPy looks at stdin, and would wait behind the thread that reads it.
+        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), sys.stdin.fileno())
+        return cls(source, sink)
 
     def receive(self) -> Iterator[object]:
         """Each message until EOF, or the RpcError that a bad line deserves."""

@@ -10,6 +10,7 @@ from esfis.core.async_store import AsyncStore, awaitable
 from esfis.core.browsing import history, listing
 from esfis.core.context import Context
 from esfis.core.draft import Draft
+from esfis.core.embedding import offer
 from esfis.core.memory import Memory, Saved
 from esfis.core.search import kept
 from esfis.core.storage.database import explained
@@ -69,14 +70,14 @@ def _save_proposal(
 
 
 def _usage(store: Store) -> Usage:
-    home = store._context.home
+    home, model = store._context.home, store._context.model.folder
     with explained(home):
         return Usage(
             home.root,
             store.memories(limit=0).total,
             store.memories(limit=0, include_inactive=True).total,
             sum(map(files.size, [home.database, home.log, *files.sidecars(home.database)])),
-            sum(map(files.size, store._context.model.folder.glob("*"))),
+            sum(map(files.size, model.glob("*"))) if model else 0,
         )
 
 
@@ -91,4 +92,6 @@ class Browser(AsyncStore):
     keep_together = awaitable(_on_store(_keep_together))
     revision = awaitable(_on_store(_revision))
     configure = awaitable(_on_store(_configure))
+    is_offer_due = awaitable(_on_store(offer.is_due), queued=False)
+    is_offer_due_on_first_run = awaitable(_on_store(offer.is_due_on_first_run), queued=False)
     usage = awaitable(_usage)

@@ -15,6 +15,7 @@ class Embedding:
     vector: Floats  # [width], of unit length
     tokens: Floats | None = None  # [tokens, width], each of unit length
     token_weights: Floats | None = None  # [tokens], summing to 1
+    space: str = ""  # where an embedder has several, vectors are compared only within one
 
 
 class Embedder(Protocol):
@@ -22,6 +23,7 @@ class Embedder(Protocol):
 
     @property
     def tag(self) -> str:
-        """Names the vector space. Vectors with different tags are never compared."""
+        """Names the embedder and its version. Vectors with different tags are never compared."""
 
-    def embed(self, texts: Sequence[str]) -> list[Embedding]: ...
+    def embed(self, texts: Sequence[str]) -> Sequence[Embedding | None]:
+        """None for a text that it cannot read, which is left to be found by its words."""

@@ -23,6 +23,8 @@ CHECKSUMS = "checksums.json"
 
 # Ships with esfis, and is made by tests/benchmarks/fit_space.py.
 SPACE_FILE = Path(__file__).with_name("space.npz")
+# Where the executable has the converted model. No other installation has this folder.
+BUNDLED = Path(__file__).with_name("bundled_model")
 
 # A verified file is given this modification time, and is not read again while it keeps it.
 _VERIFIED_AT = 1_750_000_000

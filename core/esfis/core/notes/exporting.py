@@ -8,7 +8,7 @@ from pathlib import Path
 from esfis.core import lines
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput, StoreError
-from esfis.core.files import private
+from esfis.core.files import private, real
 from esfis.core.memory import Exported, Memory, Progress
 from esfis.core.notes import markdown
 from esfis.core.storage.records import View
@@ -21,7 +21,7 @@ def export(context: Context, folder: Path, progress: Progress) -> Exported:
     """A memory never changes, so a note that is there is never written again."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return _export(context, folder.resolve(), progress)
+        return _export(context, real(folder), progress)
     except OSError as error:
         raise StoreError(f"Cannot write to {folder}: {error.strerror}.") from error
 

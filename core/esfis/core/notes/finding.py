@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from esfis.core import files
 from esfis.core.memory import Skipped
 from esfis.core.notes import claude_code, graph_file
 from esfis.core.notes.note import EVERYWHERE, Place, digest
@@ -49,17 +50,13 @@ def find(sources: Iterable[Source], here: Path | None) -> Found:
         )
         walk = _Walk(source, places, found, visited)
         if source.is_claude_code:
-            found.roots.append(_resolved(source.path / "projects"))
+            found.roots.append(files.real(source.path / "projects"))
             for folder, place in places.memory_folders(here):
                 walk.start(folder, place)
         else:
             walk.start(source.path, None)
         found.fingerprints[source] = digest(*walk.stamps)
     return found
-
-
-def _resolved(path: Path) -> Path:
-    return Path(os.path.realpath(path))  # Path.resolve raises on a loop before Python 3.13
 
 
 class _Walk:
@@ -71,8 +68,8 @@ class _Walk:
 
     def start(self, root: Path, place: Place | None) -> None:
         """With no `place`, each note's project follows from where it lies."""
-        self._found.roots.append(_resolved(root))
-        pending = [(root, _resolved(root))]
+        self._found.roots.append(files.real(root))
+        pending = [(root, files.real(root))]
         while pending:
             path, real = pending.pop()
             try:
@@ -88,13 +85,13 @@ class _Walk:
 
     def _children(self, folder: Path, real: Path) -> list[tuple[Path, Path]]:
         if real in self._visited:
-            if folder.is_symlink() and _resolved(folder.parent).is_relative_to(real):
+            if folder.is_symlink() and files.real(folder.parent).is_relative_to(real):
                 self._skip(folder, "It is a symlink loop, and was not followed.")
             return []
         self._visited.add(real)
         with os.scandir(folder) as entries:
             return [
-                (folder / e.name, _resolved(folder / e.name) if e.is_symlink() else real / e.name)
+                (folder / e.name, files.real(folder / e.name) if e.is_symlink() else real / e.name)
                 for e in sorted(entries, key=lambda entry: entry.name)
                 if e.name not in IGNORED_FOLDERS
             ]

@@ -42,7 +42,7 @@ def _missing(context: Context, embedder: Embedder) -> list[int]:
     """Newest first."""
     with context.ledger.reading() as db:
         index = context.index(db, embedder.tag)
-        ids: list[int] = index["id"][index["exists"] & ~index.embedded()][::-1].tolist()
+        ids: list[int] = index["id"][index["exists"] & ~index["is_embedded"]][::-1].tolist()
     return ids
 
 

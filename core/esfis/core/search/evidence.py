@@ -11,7 +11,8 @@ from esfis.core.embedding.base import Embedder, Embedding
 from esfis.core.embedding.geometry import Floats, unit
 from esfis.core.memory import Memory
 from esfis.core.search import matching, passages, vectors
-from esfis.core.search.index import Index, Mask, Rows, best_rows
+from esfis.core.search.index import Index, best_rows
+from esfis.core.search.space import Mask, Rows
 from esfis.core.storage.records import Records
 
 SHORTLIST = 24
@@ -76,7 +77,7 @@ def gather(scope: Scope, question: Question, wanted: Mask, size: int = SHORTLIST
     sharing_words = wanted & (words.coverage > 0)
     meaning = _Meaning(scope, question.embedding) if question.embedding else None
     if meaning:
-        rows = best_rows(rough + index.products(meaning.asked), wanted, size)
+        rows = best_rows(rough + meaning.space.products(meaning.asked), wanted, size)
         # A long text can hold all of the question and still be far from it by its summary.
         rows = np.union1d(rows, best_rows(rough, sharing_words, SHORTLISTED_BY_WORDS))
     else:
@@ -134,8 +135,9 @@ class _Meaning:
 
     def __init__(self, scope: Scope, question: Embedding) -> None:
         self._scope, self._question = scope, question
-        rows = np.flatnonzero(scope.visible & scope.index.embedded())
-        mean = scope.index.mean_vector(rows)
+        self.space = scope.index.space_of(question)
+        rows = np.flatnonzero(scope.visible & self.space.held())
+        mean = self.space.mean(rows)
         # A few memories say little about what the store is about, so they are discounted.
         self.store_mean = mean * np.float32(len(rows) / (len(rows) + STORE_MEAN_SIZE))
         self._centre = mean * np.float32(CENTRING * len(rows) / (len(rows) + CENTRING_SIZE))
@@ -145,8 +147,14 @@ class _Meaning:
         """A candidate with a sentence counts as the closer of that and its own vector."""
         index, embedder = self._scope.index, self._scope.embedder
         assert embedder, "the question has an embedding"
-        embedded = dict(zip(sentences, embedder.embed(list(sentences.values())), strict=True))
-        cosines = self._cosines(index.vectors(rows))
+        embedded = {
+            place: sentence
+            for place, sentence in zip(
+                sentences, embedder.embed([*sentences.values()]), strict=True
+            )
+            if sentence and sentence.space == self._question.space
+        }
+        cosines = self._cosines(self.space.vectors(rows))
         for place, sentence in embedded.items():
             cosines[place] = max(cosines[place], self._cosines(sentence.vector))
 

@@ -7,18 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
+from esfis.core.embedding.base import Embedding
 from esfis.core.search import vectors
+from esfis.core.search.space import Mask, Rows, Space, grown
 from esfis.core.storage.records import View, last_change
 from esfis.core.storage.schema import changes, memories
 
-Mask = NDArray[np.bool_]
-Rows = NDArray[np.intp]  # places in the index
-
 _NEVER = 2**62
-# Rows turned to floats at a time: few enough to stay in the processor's cache.
-_BLOCK_ROWS = 256
-# Enough to know the store's mean, at a cost that does not grow with it.
-_MEAN_SAMPLE = 512
 
 _NUMBERS: dict[str, ColumnElement[Any]] = {
     "id": memories.c.id,
@@ -32,7 +27,7 @@ _COLUMNS: dict[str, type[np.generic]] = {
     "project": np.int32,
     "is_instruction": np.bool_,
     "exists": np.bool_,
-    "scale": np.float32,  # 0 while there is no vector
+    "is_embedded": np.bool_,  # the embedder has been given it, whether or not it could read it
 }
 # Whole columns as text: five times as fast to fetch as rows.
 _ALL = select(
@@ -69,7 +64,7 @@ class Index:
         self.tag: str | None = None
         self._size = self._change = self._vector_seq = 0
         self._columns = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
-        self._values: NDArray[np.int8] = np.zeros((0, 0), np.int8)
+        self._spaces: dict[str, Space] = {}
         self._projects: dict[str | None, int] = {None: 0}
 
     def __len__(self) -> int:
@@ -86,14 +81,10 @@ class Index:
             self._load(db)
         self._db, self._change = db, change
         if tag != self.tag:
-            self.tag, self._vector_seq, self._values = tag, 0, np.zeros((0, 0), np.int8)
-            self["scale"][:] = 0
+            self.tag, self._vector_seq, self._spaces = tag, 0, {}
+            self["is_embedded"][:] = False
         if tag:
-            for seq, ids, scales, values in vectors.since(db, tag, self._vector_seq):
-                self._fit_values(values.shape[1])
-                rows = self.rows(ids)
-                self["scale"][rows], self._values[rows] = scales, values
-                self._vector_seq = max(seq, self._vector_seq)
+            self._follow_vectors(db, tag)
 
     def rows(self, ids: Collection[int] | NDArray[np.int64]) -> Rows:
         return np.searchsorted(self["id"], np.asarray(ids, np.int64))
@@ -108,32 +99,17 @@ class Index:
             mask &= self["expires_at"] >= view.earliest_expiry()
         return mask
 
-    def embedded(self) -> Mask:
-        return self["scale"] > 0
+    def space_of(self, embedding: Embedding) -> Space:
+        """The vectors that this one may be compared with."""
+        return self.space(embedding.space, len(embedding.vector))
+
+    def space(self, name: str = "", width: int = 0) -> Space:
+        return self._spaces.get(name) or Space(width, self._size)
 
     def in_projects(self, keys: Collection[str | None]) -> Mask:
         wanted = np.array([key in keys for key in self._projects], np.bool_)
         mask: Mask = wanted[self["project"]]
         return mask
-
-    def vectors(self, rows: Rows) -> NDArray[np.float32]:
-        unpacked: NDArray[np.float32] = self._values[rows] * self["scale"][rows, None]
-        return unpacked
-
-    def mean_vector(self, rows: Rows) -> NDArray[np.float32]:
-        mean: NDArray[np.float32] = self.vectors(rows[:: len(rows) // _MEAN_SAMPLE + 1]).mean(
-            axis=0
-        )
-        return mean
-
-    def products(self, columns: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Every vector times `columns` [width] or [width, n]. Rows with no vector give 0."""
-        products = np.zeros((self._size, *columns.shape[1:]), np.float32)
-        for start in range(0, min(self._size, len(self._values)), _BLOCK_ROWS):
-            block = self._values[start : min(start + _BLOCK_ROWS, self._size)]
-            np.matmul(block.astype(np.float32), columns, out=products[start : start + len(block)])
-        products.T[...] *= self["scale"]
-        return products
 
     def _load(self, db: Connection) -> None:
         self._clear()
@@ -159,6 +135,16 @@ class Index:
             self._set(row, kind, project, values)
         return True
 
+    def _follow_vectors(self, db: Connection, tag: str) -> None:
+        for name, seq, ids, data in vectors.since(db, tag, self._vector_seq):
+            rows = self.rows(ids)
+            if name is not None:
+                scales, values = vectors.unpacked(data)
+                self._spaces[name] = self.space(name, values.shape[1])
+                self._spaces[name].put(rows, scales, values)
+            self["is_embedded"][rows] = True
+            self._vector_seq = max(seq, self._vector_seq)
+
     def _set(self, rows: int | slice, kind: str, project: str | None, values: list[Any]) -> None:
         for name, value in zip(_NUMBERS, values, strict=True):
             self[name][rows] = value
@@ -168,16 +154,7 @@ class Index:
 
     def _resize(self, size: int) -> None:
         if size > len(self._columns["id"]):
-            self._columns = {name: _grown(array, size) for name, array in self._columns.items()}
+            self._columns = {name: grown(array, size) for name, array in self._columns.items()}
         self._size = size
-
-    def _fit_values(self, width: int) -> None:
-        if len(self._values) < self._size:
-            self._values = _grown(self._values.reshape(len(self._values), width), self._size)
-
-
-def _grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
-    """A copy with room to spare. Zeroed pages take no memory until they are written."""
-    larger = np.zeros((rows + rows // 2 + 64, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
+        for space in self._spaces.values():
+            space.resize(size)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, text
 
-from esfis.core.search.index import Index, Mask, Rows, numbers
+from esfis.core.search.index import Index, numbers
+from esfis.core.search.space import Mask, Rows
 from esfis.core.words import stem, words
 
 # A stem earns this share of a word's weight, and the very same word the rest.

@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 
 from esfis.core.memory import Memory
 from esfis.core.search import matching
-from esfis.core.search.index import Index, Mask
+from esfis.core.search.index import Index
+from esfis.core.search.space import Mask
 from esfis.core.splitting import split
 from esfis.core.words import index_terms, words
 

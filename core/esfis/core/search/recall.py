@@ -8,13 +8,15 @@ import numpy as np
 
 from esfis.core import instructions, lines
 from esfis.core.context import Context
+from esfis.core.embedding import choice
 from esfis.core.embedding.base import Embedder
 from esfis.core.memory import Instructions, Match, Memory, Recall
 from esfis.core.projects import Project
 from esfis.core.search import backfill, evidence, matching, passages, ranking
 from esfis.core.search.evidence import Evidence, Question
 from esfis.core.search.explaining import explanation
-from esfis.core.search.index import Index, Mask
+from esfis.core.search.index import Index
+from esfis.core.search.space import Mask
 from esfis.core.storage.records import Records, View
 
 MAX_LIMIT = 200
@@ -67,20 +69,17 @@ class Search:
         self._questions = list(map(Question, texts, embeddings))
 
     def gather(self, wanted: Mask, size: int = evidence.SHORTLIST) -> list[Evidence]:
-        """Memories still without a vector are searched apart, by words, or they would never win."""
-        wanted = wanted & self.visible
-        embedded = self._index.embedded()
-        return [
-            evidence.gather(
-                self._scope,
-                question if with_vectors else replace(question, embedding=None),
-                among,
-                size,
-            )
-            for question in self._questions
-            for with_vectors, among in ((True, wanted & embedded), (False, wanted & ~embedded))
-            if among.any()
-        ]
+        """Memories with no vector in the question's space go by words, or they would never win."""
+        wanted, found = wanted & self.visible, []
+        for question in self._questions:
+            comparable = np.zeros_like(wanted)
+            if question.embedding:
+                comparable = self._index.space_of(question.embedding).held()
+            by_words = replace(question, embedding=None)
+            for asked, among in ((question, wanted & comparable), (by_words, wanted & ~comparable)):
+                if among.any():
+                    found.append(evidence.gather(self._scope, asked, among, size))
+        return found
 
     def find(self, wanted: Mask, limit: int) -> tuple[list[Match], list[Searched]]:
         searches = [
@@ -112,7 +111,12 @@ class Search:
     def notice(self, model_absence: str) -> str | None:
         if self._index.tag is None:
             return f"Searched by words alone, because {model_absence}."
-        if waiting := int((self.visible & ~self._index.embedded()).sum()):
+        if not any(question.embedding for question in self._questions):
+            return (
+                "Searched by words alone, because Apple's embedder does not know the question's "
+                f"language. {choice.ONNX_OFFER}"
+            )
+        if waiting := int((self.visible & ~self._index["is_embedded"]).sum()):
             return f"{waiting:,} memories are not indexed yet, and were searched by words alone."
         return None
 
@@ -133,7 +137,7 @@ class Search:
         for question in self._questions:
             words = matching.match(self.records.db, self._index, self.visible, question.text)
             score = evidence.rough_scores(words)[rows]
-            if question.embedding and self._index.embedded().any():
-                score += self._index.vectors(rows) @ question.embedding.vector
+            if asked := question.embedding:
+                score += self._index.space_of(asked).vectors(rows) @ asked.vector
             scores = np.maximum(scores, score)
         return [memories[place] for place in np.argsort(-scores, kind="stable")]

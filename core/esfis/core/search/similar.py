@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from esfis.core.context import Context
 from esfis.core.memory import Match, Memory
 from esfis.core.search import backfill, kept, matching
-from esfis.core.search.index import Index, Mask, best_rows
+from esfis.core.search.calibration import fitted
+from esfis.core.search.index import Index, best_rows
 from esfis.core.search.passages import PASSAGE_CHARS
+from esfis.core.search.space import Mask, Space
 from esfis.core.storage.database import explained
 from esfis.core.storage.records import Records, View
 from esfis.core.words import stem, words
@@ -43,14 +45,14 @@ def similar_to(context: Context, memory: Memory) -> tuple[Match, ...]:
 def similar_to_text(context: Context, text: str) -> tuple[Match, ...]:
     """The same, for a text that is not saved."""
     embedder = backfill.ready_embedder(context)
-    vector = embedder.embed([text])[0].vector if embedder else None
+    embedding = embedder.embed([text])[0] if embedder else None
     with context.reading() as records:
         index = context.index(records.db, embedder.tag if embedder else None)
         visible = index.visible(View())
-        if vector is None:
-            scores = _shared_words(records, index, visible, text)
+        if embedding and (space := _measured_space(index)):
+            scores = _with_wording(records, index, visible, text, space.products(embedding.vector))
         else:
-            scores = _with_wording(records, index, visible, text, index.products(vector))
+            scores = _shared_words(records, index, visible, text)
         return _closest(records, index, scores, visible & (scores >= SIMILAR), SIMILAR_SHOWN)
 
 
@@ -83,20 +85,25 @@ def review(context: Context, kind: str | None, project: str | None) -> list[tupl
     return sorted(groups, key=lambda group: group[1].score, reverse=True)
 
 
+def _measured_space(index: Index) -> Space | None:
+    """The thresholds mean nothing for another embedder's cosines, so there words decide."""
+    space = index.space()
+    return space if index.tag in fitted() and space.held().any() else None
+
+
 def _likeness(
     records: Records, index: Index, visible: Mask, memories: Sequence[Memory]
 ) -> Iterator[NDArray[np.float32]]:
     """For each of these memories, how like it every row is."""
-    embedded = index.embedded()
+    space = _measured_space(index)
     for start in range(0, len(memories), _COMPARED_AT_ONCE):
         batch = memories[start : start + _COMPARED_AT_ONCE]
         rows = index.rows([memory.id for memory in batch])
-        is_known = rows < len(index)  # another process may have just deleted it
-        with_vector = rows[is_known][embedded[rows[is_known]]]
+        rows = rows[rows < len(index)]  # another process may have just deleted it
         cosines = {}
-        if len(with_vector):
-            products = index.products(index.vectors(with_vector).T)
-            cosines = dict(zip(index["id"][with_vector].tolist(), products.T, strict=True))
+        if space and len(rows := rows[space.held()[rows]]):
+            products = space.products(space.vectors(rows).T)
+            cosines = dict(zip(index["id"][rows].tolist(), products.T, strict=True))
         for memory in batch:
             if memory.id in cosines:
                 others = visible & (index["id"] != memory.id)

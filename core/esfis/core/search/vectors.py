@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +22,13 @@ _ADD = (
     insert(vectors)
     .prefix_with("OR IGNORE")
     .from_select(
-        ["id", "embedder", "vector"],
-        select(memories.c.id, bindparam("tag"), bindparam("data")).where(
+        ["id", "embedder", "space", "vector"],
+        select(memories.c.id, bindparam("tag"), bindparam("name"), bindparam("data")).where(
             memories.c.id == bindparam("memory")
         ),
     )
 )
-_SINCE = select(vectors.c.seq, vectors.c.id, vectors.c.vector).where(
+_SINCE = select(vectors.c.space, vectors.c.seq, vectors.c.id, vectors.c.vector).where(
     vectors.c.seq > bindparam("seq"), _TAGGED
 )
 _SIGNS = (
@@ -36,26 +38,36 @@ _SIGNS = (
 )
 
 
-def save(db: Connection, tag: str, embeddings: Mapping[int, Embedding]) -> None:
+def save(db: Connection, tag: str, embeddings: Mapping[int, Embedding | None]) -> None:
+    """A text that has no embedding gets a row too, so that it is not tried again."""
     for memory_id, embedding in embeddings.items():
-        peak = max(float(np.abs(embedding.vector).max()), 1e-9)
-        values = np.rint(embedding.vector * (127 / peak)).astype(np.int8)
-        scale = 1 / max(float(np.linalg.norm(values)), 1.0)
-        data = np.array(scale, "<f4").tobytes() + values.tobytes()
-        added = db.execute(_ADD, {"memory": memory_id, "tag": tag, "data": data})
-        if added.rowcount and embedding.tokens is not None:
+        name, data = (embedding.space, _packed(embedding)) if embedding else (None, b"")
+        added = db.execute(_ADD, {"memory": memory_id, "tag": tag, "name": name, "data": data})
+        if added.rowcount and embedding and embedding.tokens is not None:
             db.execute(insert(token_signs), {"seq": added.lastrowid, "signs": signs(embedding)})
 
 
 def since(
     db: Connection, tag: str, seq: int
-) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.float32], NDArray[np.int8]]]:
-    """Vectors saved after `seq`, in blocks: the last seq, the ids, the scales and the values."""
+) -> Iterator[tuple[str | None, int, NDArray[np.int64], NDArray[np.int8]]]:
+    """Vectors saved after `seq`, in blocks: their space, the last seq, the ids and their bytes."""
     for rows in db.execute(_SINCE, {"seq": seq, "tag": tag}).partitions(_ROWS_AT_ONCE):
-        seqs, ids, blobs = zip(*rows, strict=True)
-        data = np.frombuffer(b"".join(blobs), np.int8).reshape(len(ids), -1)
-        scales = data[:, :_SCALE_BYTES].copy().view("<f4").ravel()
-        yield max(seqs), np.array(ids), scales, data[:, _SCALE_BYTES:]
+        for space, run in groupby(rows, itemgetter(0)):
+            _, seqs, ids, blobs = zip(*run, strict=True)
+            data = np.frombuffer(b"".join(blobs), np.int8).reshape(len(ids), len(blobs[0]))
+            yield space, max(seqs), np.array(ids), data
+
+
+def unpacked(data: NDArray[np.int8]) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+    """The scales and the values of a block."""
+    return data[:, :_SCALE_BYTES].copy().view("<f4").ravel(), data[:, _SCALE_BYTES:]
+
+
+def _packed(embedding: Embedding) -> bytes:
+    peak = max(float(np.abs(embedding.vector).max()), 1e-9)
+    values = np.rint(embedding.vector * (127 / peak)).astype(np.int8)
+    scale = 1 / max(float(np.linalg.norm(values)), 1.0)
+    return bytes(np.array(scale, "<f4").tobytes() + values.tobytes())
 
 
 def signs(embedding: Embedding) -> bytes:

@@ -62,6 +62,7 @@ def m001_create(db: Connection) -> None:
             seq INTEGER PRIMARY KEY AUTOINCREMENT,
             id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
             embedder TEXT NOT NULL,
+            space TEXT,
             vector BLOB NOT NULL,
             UNIQUE (id, embedder)
         )""",

@@ -85,6 +85,11 @@ class Records:
             select(func.count()).select_from(memories)
         )
 
+    def share_without_vector(self, tag: str) -> float:
+        """Of the memories that this embedder has been given, those that it could not read."""
+        share = select(func.avg(vectors.c.space.is_(None))).where(vectors.c.embedder == tag)
+        return float(self.db.scalar(share) or 0)
+
     def id_of(self, uid: str) -> int | None:
         """The id that this store gave a memory, even one since deleted."""
         found: int | None = self.db.scalar(_ID_OF, {"uid": uid})

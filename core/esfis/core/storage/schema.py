@@ -24,6 +24,7 @@ vectors = table(
     column("seq", Integer),
     column("id", Integer),
     column("embedder", Text),
+    column("space", Text),  # null, with an empty vector, for a text that the embedder cannot read
     column("vector", LargeBinary),
 )
 token_signs = table("token_signs", column("seq", Integer), column("signs", LargeBinary))

@@ -92,6 +92,8 @@ class ImportDialog(QDialog):
             self.files.setPlainText(listed)
             self.files.setVisible(bool(listed))
             self._finish(can_import)
+            if not dry_run:
+                self._session.tasks.start(self._session.follow_import())
 
     def _finish(self, can_import: bool) -> None:
         self._is_importing = False

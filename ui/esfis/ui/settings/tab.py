@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from esfis.core import lines
 from esfis.ui import i18n, wording
-from esfis.ui.i18n import from_core, tr
+from esfis.ui.i18n import tr
 from esfis.ui.session import Session
 from esfis.ui.settings.assistants import AssistantList
 from esfis.ui.settings.provider import ProviderForm
+from esfis.ui.settings.search_model import SearchModel
 from esfis.ui.widgets import (
     MARGIN,
     STRETCH,
-    Bar,
     Choice,
     Label,
     Part,
@@ -40,9 +40,7 @@ class SettingsTab(QWidget):
             lambda: session.configure(language=self.language.value())
         )
         self.assistants = AssistantList(session, after=self.language)
-        self.model_state = Label()
-        self.model_bar = Bar(tr("Progress"))
-        self.retry = button(tr("Try again"), session.prepare_model)
+        self.search_model = SearchModel(session)
         self.place = Label()
         self.place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.usage = Label("", "muted")
@@ -59,11 +57,7 @@ class SettingsTab(QWidget):
                 Label(tr("Only Observe uses it. Your assistants need no key for esfis."), "muted"),
                 self.provider,
             ),
-            _section(
-                heading(tr("Search by meaning")),
-                row(self.model_state, self.retry, grow=self.model_state),
-                self.model_bar,
-            ),
+            _section(heading(tr("Search by meaning")), self.search_model),
             _section(
                 heading(tr("Your store")),
                 row(where := column(self.place, self.usage), show, grow=where),
@@ -77,10 +71,9 @@ class SettingsTab(QWidget):
         centre.setMaximumWidth(WIDTH)
         self.setLayout(column(scrolling(row(centre))))
         session.configured.connect(self._show_config)
-        session.model_changed.connect(self._show_model)
+        session.model_changed.connect(self._follow_model)
         session.changed.connect(self._measure)
         self._show_config()
-        self._show_model()
 
     def take_focus(self) -> None:
         self.language.setFocus()
@@ -92,21 +85,9 @@ class SettingsTab(QWidget):
         self.language.choose(self._session.config.language)
         self.refresh.setChecked(self._session.config.refresh_imports)
 
-    def _show_model(self) -> None:
-        model = self._session.model
-        self.retry.setVisible(model.problem is not None)
-        if model.problem:
-            meanwhile = tr(
-                "The model is not available, so memories are found by their words alone."
-            )
-            self.model_state.say(f"{meanwhile}\n{from_core(model.problem)}", "error")
-        elif model.step:
-            self.model_state.say(f"{from_core(model.step)}…", "")
-        else:
-            ready = tr("Ready. A model on this computer understands Catalan, Spanish and English.")
-            self.model_state.say(ready, "")
+    def _follow_model(self) -> None:
+        if not self._session.model.step:
             self._measure()
-        self.model_bar.show_part(model.done, model.total) if model.step else self.model_bar.hide()
 
     def _measure(self) -> None:
         if self.isVisible():

@@ -1,0 +1,1 @@
+"""bin/ in the home: what assistants start, and the unpacked copies of the executable."""

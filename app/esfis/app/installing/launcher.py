@@ -1,0 +1,141 @@
+"""bin/esfis in the home: the one path that assistants call, whichever installation is behind it."""
+
+import json
+import logging
+import os
+import shlex
+import sys
+import sysconfig
+import threading
+import time
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from esfis.app.installing import copies, menu_entry
+from esfis.app.installing.build import RECORD, Build
+from esfis.core import EsfisError, files
+from esfis.core.home import Home
+from esfis.core.storage.database import explained
+
+# An assistant may have been starting the old copy just as it was replaced.
+OLD_COPIES_STAY_S = 600
+
+logger = logging.getLogger(__name__)
+
+
+def path(home: Home) -> Path:
+    return home.root / "bin" / ("esfis.exe" if sys.platform == "win32" else "esfis")
+
+
+def variables(home: Home) -> dict[str, str]:
+    """What an assistant must pass on, since some start their servers with a bare environment."""
+    chosen = {
+        "ESFIS_HOME": home.root != Path.home() / ".esfis" and home.root,
+        "ESFIS_MODEL_DIR": home.models != home.root / "models" and home.models,
+    }
+    return {name: str(value) for name, value in chosen.items() if value}
+
+
+def install(home: Home, *, with_menu_entry: bool = True) -> Path:
+    """Point the launcher at this installation. It changes in one step, when all is in place."""
+    target, build = path(home), Build.running()
+    with explained(home):
+        home.create()
+        target.parent.mkdir(exist_ok=True)
+        with _turn(home):
+            for name, content in _programs(home, build).items():
+                _put(target.with_name(name), content)
+            with files.replacing(target.with_name(RECORD)) as record:
+                record.write(json.dumps(vars(build) | {"variables": variables(home)}).encode())
+    if with_menu_entry:
+        try:
+            menu_entry.add(target)
+        except OSError as error:
+            logger.warning("esfis could not be added to the applications menu: %s", error)
+    return target
+
+
+def ensure(home: Home) -> None:
+    """Install, unless that would leave assistants with a release too old for the store."""
+    running, installed = Build.running(), Build.installed(path(home).parent)
+    if not (installed and installed.is_newer_than(running) and path(home).exists()):
+        install(home, with_menu_entry=bool(running.built))
+
+
+def keep_current(home: Home) -> None:
+    """Comes before the store is opened, since a migration would lock an older copy out of it."""
+    running, installed = Build.running(), Build.installed(path(home).parent)
+    if installed and running.is_newer_than(installed):
+        try:
+            install(home, with_menu_entry=False)
+        except EsfisError as error:
+            logger.warning("Assistants still start an older esfis. %s Then: esfis --install", error)
+    elif installed:
+        _clear_old_copies(home, installed)
+
+
+def _clear_old_copies(home: Home, installed: Build) -> None:
+    folder = path(home).parent
+
+    def clear() -> None:
+        with suppress(OSError), _turn(home):
+            installed_at = (folder / RECORD).stat().st_mtime
+            current = Build.installed(folder)
+            if current and time.time() - installed_at > OLD_COPIES_STAY_S:
+                copies.clear(folder, current, installed_at)
+
+    if any(found.name != installed.name for found in folder.glob("*-*")):
+        threading.Thread(target=clear, daemon=True).start()
+
+
+def _turn(home: Home) -> AbstractContextManager[object]:
+    return files.lock(home.root / "install.lock")
+
+
+def _programs(home: Home, build: Build) -> dict[str, bytes]:
+    """The files of bin/, by name."""
+    if build.built:
+        copies.unpack(copy := path(home).with_name(build.name))
+        if sys.platform == "win32":
+            return {one.name: one.read_bytes() for one in copies.program(copy).parent.iterdir()}
+        return {"esfis": _shell_script(home, [str(copies.program(copy))])}
+    if sys.platform == "win32":
+        return {"esfis.exe": _windows_script()}
+    # -P, or a project's own json.py would be imported from the assistant's working folder.
+    return {"esfis": _shell_script(home, [sys.executable, "-P", "-m", "esfis"])}
+
+
+def _shell_script(home: Home, command: list[str]) -> bytes:
+    # A hook's entry has no place for variables, so the script has them too.
+    defaults = [
+        f'[ -n "${name}" ] || export {name}={shlex.quote(value)}\n'
+        for name, value in variables(home).items()
+    ]
+    return os.fsencode(f'#!/bin/sh\n{"".join(defaults)}exec {shlex.join(command)} "$@"\n')
+
+
+def _windows_script() -> bytes:
+    """Assistants cannot start a .cmd. The .exe that pip makes names its Python, so a copy works."""
+    folders = (sysconfig.get_path("scripts", scheme) for scheme in ("venv", "nt_user"))
+    for script in (Path(folder, "esfis.exe") for folder in folders):
+        if script.exists():
+            return script.read_bytes()
+    raise EsfisError("This installation has no esfis.exe. Install esfis with pip, pipx or uv.")
+
+
+def _put(target: Path, content: bytes) -> None:
+    if not target.exists() or target.read_bytes() != content:
+        if sys.platform == "win32" and target.exists():
+            _move_aside(target)
+        with files.replacing(target) as file:
+            file.write(content)
+            Path(file.name).chmod(0o700)
+    target.chmod(0o700)
+
+
+def _move_aside(target: Path) -> None:
+    """Windows lets a running program be renamed, and not replaced."""
+    for earlier in target.parent.glob(f"{target.name}.*.old"):
+        with suppress(OSError):
+            earlier.unlink()
+    target.rename(target.with_name(f"{target.name}.{os.urandom(4).hex()}.old"))

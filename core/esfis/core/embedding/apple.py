@@ -1,0 +1,56 @@
+"""Apple's sentence embeddings, which are part of macOS: a model, and a space, for each language."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import objc
+from Foundation import NSLocale
+from NaturalLanguage import NLEmbedding, NLLanguageRecognizer
+
+from esfis.core.embedding.base import Embedding
+from esfis.core.embedding.geometry import unit
+
+# Those that Apple has announced. Any of them can be missing from a given Mac.
+LANGUAGES = ("de", "en", "es", "fr", "it", "pt", "zh-Hans")
+MAX_CHARS = 1000
+
+
+class Apple:
+    def __init__(self) -> None:
+        # Concurrent calls on one NLEmbedding can crash, so one thread makes them all.
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="esfis-apple")
+        self._models: dict[str, tuple[Any, str]] = self._worker.submit(_load).result()
+        # When macOS gains a language or revises one, the tag changes and the store is redone.
+        self.tag = "apple:" + ",".join(space for _, space in self._models.values())
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding | None]:
+        return list(self._worker.map(self._embedding, texts))
+
+    def lacks_the_language_of_the_user(self, chosen: str | None) -> bool:
+        """`chosen` is the language set in esfis. Without one, the system's first counts."""
+        spoken = [chosen] if chosen else NSLocale.preferredLanguages()[:1]  # such as ca-ES
+        known = tuple(f"{language}-" for language in self._models)
+        return any(not f"{language}-".startswith(known) for language in spoken)
+
+    def _embedding(self, text: str) -> Embedding | None:
+        with objc.autorelease_pool():
+            language = NLLanguageRecognizer.dominantLanguageForString_(text[:MAX_CHARS])
+            if language not in self._models:
+                return None
+            model, space = self._models[language]
+            if (vector := model.vectorForString_(text[:MAX_CHARS])) is None:
+                return None
+            return Embedding(unit(np.fromiter(vector, np.float32)), space=space)
+
+
+def _load() -> dict[str, tuple[Any, str]]:
+    """By language, its model and the name of its space."""
+    with objc.autorelease_pool():
+        models = {name: NLEmbedding.sentenceEmbeddingForLanguage_(name) for name in LANGUAGES}
+        return {
+            language: (model, f"{language}/{model.revision()}/{model.dimension()}")
+            for language, model in models.items()
+            if model is not None
+        }

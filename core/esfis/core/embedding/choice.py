@@ -1,0 +1,33 @@
+"""Which embedder is in use, and what a user of Apple's is told about it."""
+
+import os
+import sys
+
+from esfis.core.config import EMBEDDERS, Config
+from esfis.core.errors import InvalidInput
+
+VARIABLE = "ESFIS_EMBEDDER"
+
+APPLE_LIMITS = (
+    "Apple's embedder compares a question only with memories in the same language, and they must "
+    "share a word. Catalan, and any other language that it lacks, is found by words alone."
+)
+ONNX_OFFER = (
+    "To recall by meaning, and across languages, choose the multilingual model in Settings, or "
+    'set "embedder" to "onnx" in config.json.'
+)
+
+
+def embedder(settings: Config) -> str:
+    name = overriding() or settings.embedder
+    if name == "system":
+        return "apple" if sys.platform == "darwin" else "onnx"
+    return name
+
+
+def overriding() -> str:
+    """The embedder that the environment names, which wins over the setting, or ""."""
+    name = os.environ.get(VARIABLE, "").strip().lower()
+    if name and name not in EMBEDDERS:
+        raise InvalidInput(f"{VARIABLE} must be onnx or apple, not {name[:40]!r}.")
+    return name

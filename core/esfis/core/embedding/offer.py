@@ -1,0 +1,44 @@
+"""When to offer the multilingual model to someone who is using Apple's."""
+
+from esfis.core import config
+from esfis.core.context import Context
+from esfis.core.embedding import choice
+from esfis.core.storage.database import explained
+
+# Short texts often get no language at all, so a few unread memories prove nothing.
+UNREAD_SHARE = 0.2
+
+
+def is_due_on_first_run(context: Context) -> bool:
+    """True once, if Apple lacks the user's language. That run notes the limits in config.json."""
+    settings = context.config
+    if choice.embedder(settings) != "apple" or settings.embedder_note:
+        return False
+    if not context.model.embedder():
+        return False
+    with explained(context.home):
+        config.update(
+            context.home,
+            {
+                "embedder": settings.embedder,
+                "embedder_note": f"{choice.APPLE_LIMITS} {choice.ONNX_OFFER}",
+            },
+        )
+    return _lacks_language(context)
+
+
+def is_due(context: Context) -> bool:
+    """Whether Apple lacks the user's language, or that of a good part of the store."""
+    if choice.embedder(context.config) != "apple" or not context.model.embedder():
+        return False
+    with context.reading() as records:
+        unread = records.share_without_vector(context.model.tag)
+    return unread >= UNREAD_SHARE or _lacks_language(context)
+
+
+def _lacks_language(context: Context) -> bool:
+    from esfis.core.embedding.apple import Apple
+
+    apple, language = context.model.embedder(), context.config.language
+    assert isinstance(apple, Apple)
+    return apple.lacks_the_language_of_the_user(None if language == "system" else language)

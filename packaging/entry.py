@@ -1,0 +1,24 @@
+"""Where the executable starts: undoes what PyInstaller changed, and then is esfis."""
+
+import os
+import sys
+
+from esfis.app.installing import copies
+from esfis.app.main import main
+
+# What esfis starts, such as a file manager or another esfis, must not get this bundle's libraries.
+os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"
+for name in ("QT_PLUGIN_PATH", "QML2_IMPORT_PATH"):
+    os.environ.pop(name, None)
+if sys.platform == "linux":
+    os.environ.pop("LD_LIBRARY_PATH", None)
+    if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
+        os.environ["LD_LIBRARY_PATH"] = original
+
+# On Windows, a program with no console has no streams.
+for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+    if getattr(sys, name) is None:
+        setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
+
+copies.hold()
+sys.exit(main())

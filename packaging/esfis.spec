@@ -1,0 +1,67 @@
+# PyInstaller's recipe. build.py runs it, with the model's folder as its argument.
+
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+from PyInstaller.building.api import COLLECT, EXE, PYZ
+from PyInstaller.building.build_main import Analysis
+from PyInstaller.building.osx import BUNDLE
+from PyInstaller.config import CONF
+
+HERE, WORK = Path(CONF["specpath"]), Path(CONF["workpath"])
+sys.path.insert(0, str(HERE))
+
+import contents
+import icon
+import libraries
+import licences
+from esfis.app import __version__
+from esfis.app.installing.build import Build
+from esfis.app.installing.copies import STARTERS
+
+IS_WINDOWS = sys.platform == "win32"
+build = Build(__version__, f"{datetime.now(UTC):%Y%m%d%H%M%S}")
+
+found = Analysis(
+    [str(HERE / "entry.py")],
+    pathex=list(map(str, contents.SOURCES)),
+    hookspath=[str(HERE / "hooks")],
+    datas=contents.data(Path(sys.argv[1]), build, WORK),
+    excludes=contents.LEFT_OUT,
+    # A running program reads its archive by path, and on Windows an upgrade reuses that path.
+    noarchive=IS_WINDOWS,
+)
+binaries = [entry for entry in found.binaries if contents.is_used(entry[0])]
+datas = [entry for entry in found.datas if contents.is_used(entry[0])]
+libraries.check(binaries)
+datas += licences.gather([*found.pure, *binaries, *datas], WORK)
+
+code = [PYZ(found.pure), found.scripts]
+look = {"icon": str(picture)} if (picture := icon.render(WORK)) else {}
+
+
+def starter(name, **options):
+    """A program that runs from unpacked files."""
+    return EXE(*code, exclude_binaries=True, name=name, upx=False, **look, **options)
+
+
+if sys.platform == "darwin":
+    unpacked = COLLECT(starter("esfis", console=False), binaries, datas, name="esfis", upx=False)
+    BUNDLE(
+        unpacked,
+        name="Esfis.app",
+        version=__version__,
+        bundle_identifier="app.esfis.Esfis",
+        info_plist={"CFBundleLocalizations": ["en", "ca", "es"]},
+        **look,
+    )
+else:
+    if IS_WINDOWS:
+        folder = {"contents_directory": build.name}
+        starters = [starter("esfis", **folder), starter("esfisw", console=False, **folder)]
+        look["hide_console"] = "hide-early"  # only a console of its own, as on a double click
+    else:
+        starters = [starter("esfis")]
+    inside = [(f"{STARTERS}/{Path(one.name).name}", one.name, "EXECUTABLE") for one in starters]
+    EXE(*code, binaries, datas, inside, name="esfis", upx=False, **look)

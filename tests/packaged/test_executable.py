@@ -1,0 +1,108 @@
+"""What `make app` built, in an empty home, with no Python on PATH and the hub switched off."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from esfis.app.installing import launcher
+from esfis.core.home import Home
+from tests.model_server import proposing
+from tests.support import EXECUTABLE, HAS_SCREEN, add_by_keyboard
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="it knows the layout on Linux")
+
+
+@pytest.fixture
+def single(installed):
+    assert EXECUTABLE.exists(), "run make app"
+    return installed(EXECUTABLE, without=("ESFIS_MODEL_DIR", "PYTHON"))
+
+
+@pytest.fixture
+def copy(single, installed):
+    return installed(single.run("--install")["path"], without=("ESFIS_MODEL_DIR", "PYTHON"))
+
+
+@pytest.fixture(params=["single", "copy"])
+def esfis(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_it_imports_recalls_across_languages_and_serves(esfis, home):
+    esfis.does_the_main_job()
+    assert not (home / ".esfis/models").exists()
+
+
+@pytest.mark.skipif(not HAS_SCREEN, reason="needs Xvfb")
+def test_its_window_opens_and_speaks_catalan(esfis, log):
+    add_by_keyboard([esfis.program], esfis.variables, "ca", "Record nou", "Toca el piano")
+    assert "Toca el piano" in log.read_text(encoding="utf-8")
+
+
+def test_observe_has_its_client_and_the_keyring(copy, server, home):
+    (home / "chat.txt").write_text("I play the oboe.")
+    server.replies = [proposing(("Plays the oboe", "I play the oboe."))]
+    assert "Plays the oboe" in json.dumps(copy.run("--observe", home / "chat.txt"))
+
+
+def test_connecting_unpacks_it_and_the_download_can_go(single, installed, home):
+    (home / ".claude").mkdir()
+    single.run("--connect", "claude-code", "--hooks")
+    single.run("--add", "La seva germana viu a Girona")
+    entry = json.loads((home / ".claude.json").read_bytes())["mcpServers"]["esfis"]
+    assert "TRIGGER" in (home / ".claude/skills/esfis/SKILL.md").read_text(encoding="utf-8")
+    copy = installed(entry["command"], without=("ESFIS_MODEL_DIR",))
+    checks = {check["check"]: check for check in copy.run("--doctor")["checks"]}
+    assert checks["claude-code"]["status"] == checks["model"]["status"] == "ok"
+    assert str(home) in checks["model"]["detail"]
+
+
+@linux
+def test_it_has_its_licences_and_nothing_that_it_does_not_use(copy, home):
+    (contents,) = (home / ".esfis/bin").glob("esfis-*/_internal")
+    names = "\n".join(str(path.relative_to(contents)) for path in contents.rglob("*"))
+    for wanted in ("bundled_model/LICENSE", "licences/LGPL-3", "licences/onnxruntime/", "_ca.qm"):
+        assert wanted in names
+    for unwanted in ("Qt6Qml", "Qt6Network", "libgtk", "safetensors", "\nonnx/", "hf_xet"):
+        assert unwanted not in names
+
+
+@linux
+def test_a_newer_build_takes_over_and_the_old_copy_goes_once_it_is_idle(copy, installed, home):
+    folder = launcher.path(Home.locate()).parent
+    (old,) = folder.glob("esfis-*")
+    shutil.copytree(old, home / "newer", symlinks=True)
+    (home / "newer/_internal/esfis/app/installing/built.txt").write_text("99990101000000")
+
+    def ask(server, method, **params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        server.stdin.write(json.dumps(request).encode() + b"\n")
+        server.stdin.flush()
+        return json.loads(server.stdout.readline())["result"]
+
+    def serving():
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        return subprocess.Popen([copy.program, "--mcp"], env=copy.variables, **pipes)
+
+    with serving() as running:
+        ask(running, "initialize")
+        installed(home / "newer/esfis").run("--add", "La seva germana viu a Girona")
+        assert "99990101000000" in (folder / "esfis").read_text()
+        for path in (old / "in-use", folder / "installed.json"):
+            os.utime(path, (0, path.stat().st_mtime - launcher.OLD_COPIES_STAY_S))
+        copy.call("recall", query="germana")
+        recall = {"name": "recall", "arguments": {"query": "Where does her sister live?"}}
+        assert "Girona" in ask(running, "tools/call", **recall)["content"][0]["text"]
+        assert old.exists()
+
+    with serving():
+        deadline = time.monotonic() + 60
+        while len(list(folder.glob("*-*"))) > 1:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    assert not old.exists()
