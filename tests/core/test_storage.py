@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from esfis.core import Store, StoreError, StoreTooNew, files
-from esfis.core.storage import ledger, migrations
+from esfis.core.storage import migrations, replay
 
 
 def everything(store):
@@ -96,7 +96,7 @@ def test_a_log_with_only_the_basic_keys_is_read(log, database):
 def test_a_write_cut_off_before_its_commit_is_finished_on_the_next_open(store, monkeypatch):
     store.remember("Port 1")
     with monkeypatch.context() as patch:
-        patch.setattr(ledger, "_set_position", lambda *_: sys.exit())
+        patch.setattr(replay, "set_position", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             store.correct("Port 2", id=1)
     assert [(m.text, m.active) for m in reopened()] == [("Port 2", True), ("Port 1", False)]
@@ -224,7 +224,7 @@ with Store() as store:
 def test_a_store_in_the_earlier_place_moves_home(history, home, monkeypatch, name, files_moved):
     earlier = home / "Library/Application Support" / name
     earlier.parent.mkdir(parents=True)
-    (home / ".esfis/setup.lock").unlink(missing_ok=True)
+    (home / ".esfis/store.lock").unlink(missing_ok=True)
     (home / ".esfis").rename(earlier)
     (earlier / "config.json").write_text("{}")
     if files_moved is not None:

@@ -69,3 +69,4 @@ class AsyncStore:
     forget = awaitable(Store.forget)
     restore = awaitable(Store.restore)
     delete = awaitable(Store.delete)
+    rebuild = awaitable(Store.rebuild)

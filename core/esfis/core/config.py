@@ -1,8 +1,10 @@
 """The user's settings, in config.json."""
 
 import json
+import logging
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,6 +17,8 @@ from esfis.core.observing.presets import PRESETS
 LANGUAGES = ("system", "ca", "es", "en")
 EMBEDDERS = ("system", "onnx", "apple")
 MAX_TIMEOUT_S = 3600
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -103,10 +107,20 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _checked(settings: Mapping[str, Any], path: Path) -> Config:
-    """Keys that this release does not know are ignored: a newer one may have written them."""
     known = {key: value for key, value in settings.items() if key in _RULES}
+    for key in settings.keys() - known:
+        _mention_unknown(key[:60], path)
     for key, value in known.items():
         expected, is_valid = _RULES[key]
         if not is_valid(value):
             raise InvalidInput(f'In {path}, "{key}" must be {expected}.')
     return Config(**known)
+
+
+@cache
+def _mention_unknown(key: str, path: Path) -> None:
+    """Once, and as no error, since a newer release may have written it."""
+    from difflib import get_close_matches
+
+    meant = "".join(f' Did you mean "{name}"?' for name in get_close_matches(key, _RULES, 1))
+    logger.warning("In %s, %s is not a setting, and is ignored.%s", path, json.dumps(key), meant)

@@ -37,6 +37,10 @@ class StoreClosed(StoreError):
     """The store was used after `close`, as background work may do while a program exits."""
 
 
+class StoreDamaged(StoreError):
+    """The database is corrupt. `Store.rebuild` makes it again from the log."""
+
+
 class StoreTooNew(StoreError):
     """A newer release of esfis wrote this store."""
 

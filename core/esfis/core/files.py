@@ -5,10 +5,11 @@ import stat
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+LOCK_POLL_S = 0.005
 _WINDOWS_ATTEMPTS = 20
 
 
@@ -66,19 +67,29 @@ def replacing(path: Path, like: os.stat_result | None = None) -> Iterator[Binary
 
     It is private, unless it is to have the owner and the permissions of `like`.
     """
-    partial = path.with_name(f"{path.name}.part")
+    part = partial(path)
     try:
-        with open(partial, "wb", opener=private) as file:
+        with open(part, "wb", opener=private) as file:
             yield file
             sync(file)
         if like:
             if sys.platform != "win32" and (like.st_uid, like.st_gid) != (os.getuid(), os.getgid()):
-                os.chown(partial, like.st_uid, like.st_gid)
-            partial.chmod(stat.S_IMODE(like.st_mode))
-        _replace(partial, path)
+                os.chown(part, like.st_uid, like.st_gid)
+            part.chmod(stat.S_IMODE(like.st_mode))
+        _replace(part, path)
     finally:
-        partial.unlink(missing_ok=True)
+        part.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def partial(path: Path) -> Path:
+    """Where `replacing` writes meanwhile."""
+    return path.with_name(f"{path.name}.part")
+
+
+def remove_database(path: Path) -> None:
+    for file in (path, *sidecars(path)):
+        file.unlink(missing_ok=True)
 
 
 def _replace(source: Path, target: Path) -> None:
@@ -96,8 +107,10 @@ def sidecars(database: Path) -> list[Path]:
     return [database.with_name(database.name + end) for end in ("-wal", "-shm", "-journal")]
 
 
-def lock(path: Path) -> AbstractContextManager[object]:
-    """Waits for other processes. The system releases it if its holder dies."""
+@contextmanager
+def lock(path: Path, timeout_s: float = -1) -> Iterator[None]:
+    """Waits for other processes, or raises TimeoutError. It is released if its holder dies."""
     from filelock import FileLock  # slow to import, and an ordinary start needs no lock
 
-    return FileLock(path)
+    with FileLock(path, timeout_s, poll_interval=LOCK_POLL_S):
+        yield

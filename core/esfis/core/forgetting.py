@@ -1,12 +1,10 @@
 """Ending a memory: forgotten and kept, deleted from the database, or scrubbed from every file."""
 
-import sqlite3
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
 
 from esfis.core import files
 from esfis.core.context import Context
@@ -36,14 +34,16 @@ def delete(context: Context, ids: Sequence[int], *, scrub: bool) -> Deleted:
             writer.delete(memory)
         remaining = {version.id for memory_id in ids for version in records.lineage(memory_id)}
 
-    unclean = []
-    if scrub:
-        with context.ledger.writing():  # keeps other writers out of the log
-            journal.blank(context.home.log, doomed)
-        unclean += _scrub_backups(context.home.backups, doomed)
-    with context.ledger.connection() as db:
+    home, unclean = context.home, []
+    with context.ledger.alone() as db:
+        if scrub:
+            journal.blank(home.log, doomed)
+            # A process that was killed may have left half a copy of either.
+            files.remove_database(home.rebuilding)
+            files.partial(home.log).unlink(missing_ok=True)
+            unclean += _scrub_backups(home.backups, doomed)
         if not _wipe_free_space(db):
-            unclean.append(context.home.database)
+            unclean.append(home.database)
     return Deleted(tuple(sorted(doomed)), tuple(sorted(remaining)), tuple(unclean))
 
 
@@ -65,7 +65,7 @@ def _scrub_backups(folder: Path, ids: Collection[int]) -> list[Path]:
                 journal.blank(path, ids)
             elif not _scrub_database(path, ids):
                 unclean += filter(Path.exists, [path, *files.sidecars(path)])
-        except (OSError, DBAPIError, sqlite3.Error):
+        except (OSError, *database.FAILURES):
             unclean.append(path)
     return unclean
 
@@ -73,8 +73,7 @@ def _scrub_backups(folder: Path, ids: Collection[int]) -> list[Path]:
 def _scrub_database(path: Path, ids: Collection[int]) -> bool:
     with closing(database.connect(path)) as db:
         if not database.is_ours(db):
-            return False
-        db.exec_driver_sql("PRAGMA foreign_keys = ON")
+            return database.is_blank(db) and not files.size(path)
         for memory_id in ids:
             replay.remove(db, memory_id)
         return _wipe_free_space(db)

@@ -4,14 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import select
-
 from esfis.core import files, lines
 from esfis.core.context import Context
 from esfis.core.embedding import choice, offer
 from esfis.core.errors import EsfisError
-from esfis.core.storage import journal
-from esfis.core.storage.schema import changes
+from esfis.core.storage import journal, replay
 from esfis.core.store import Store
 
 DAMAGED_NAMED = 5
@@ -41,7 +38,7 @@ def _database(context: Context) -> Finding:
         verdict = db.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
         count = db.exec_driver_sql("SELECT count(*) FROM memories").scalar_one()
     if verdict != "ok":
-        fix = "Move it away, and esfis will rebuild it from the log."
+        fix = "Run esfis --rebuild"
         return Finding("store", "problem", f"{path} is damaged: {verdict}", fix)
     with context.ledger.writing():  # fails if the home is read-only
         return Finding("store", "ok", f"{lines.counted(count, 'memory', 'memories')} in {path}")
@@ -49,18 +46,19 @@ def _database(context: Context) -> Finding:
 
 def _log(context: Context) -> Finding:
     path = context.home.log
-    damaged: list[int] = []
+    damaged, logged = [], set[tuple[str, int]]()
     with context.ledger.reading() as db:  # first, since the log is never behind the database
-        applied = {(row.op, row.id) for row in db.execute(select(changes.c.op, changes.c.id))}
-        entries = journal.read(path, on_damage=lambda at, _: damaged.append(at))
-        logged = {(entry.op, entry.id) for entry in entries} if files.size(path) else set()
+        applied = replay.applied(db)
+        for line in journal.read(path) if files.size(path) else ():
+            logged.update((entry.op, entry.id) for entry in line.entries)
+            damaged += [line.number] if line.damage else []
     if lost := sorted({memory_id for _, memory_id in applied - logged}):
         detail = f"{path} lacks changes to {lines.ids(lost[:DAMAGED_NAMED])}."
         fix = "Move it away, and esfis will write it again from the database."
         return Finding("log", "problem", detail, fix)
     if damaged:
         count = lines.counted(len(damaged), "damaged line")
-        detail = f"{path} has {count}, the first at byte {damaged[0]}."
+        detail = f"{path} has {count}, the first being line {damaged[0]}."
         return Finding("log", "warning", detail, "Nothing is lost: every change has a whole line.")
     return Finding("log", "ok", f"{lines.counted(len(logged), 'change')} in {path}")
 

@@ -52,8 +52,13 @@ class Home:
 
     @property
     def lock(self) -> Path:
-        """Held while the store's files are created, moved or replaced."""
-        return self.root / "setup.lock"
+        """Held by whoever changes the store's files. SQLite's own lock would go with its file."""
+        return self.root / "store.lock"
+
+    @property
+    def rebuilding(self) -> Path:
+        """A database that is being made, and is not the store's until it is whole."""
+        return self.root / "rebuilding.db"
 
     def create(self) -> None:
         """Make the folder, and bring in a store that was left in the earlier place."""

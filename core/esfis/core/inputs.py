@@ -1,12 +1,12 @@
 """Checks and tidies what callers send, before any of it reaches the store."""
 
 import re
-import unicodedata
 from typing import TypeVar, get_args
 
 from esfis.core import credentials
 from esfis.core.errors import InvalidInput
 from esfis.core.memory import Confidence, Kind
+from esfis.core.words import normalized
 
 KIB = 1024
 MAX_TEXT_BYTES = 256 * KIB
@@ -48,7 +48,7 @@ class Screen:
         if "\0" in value:
             raise InvalidInput(f"The {name} contains a NUL character. Send plain UTF-8 text.")
         # One spelling of line ends and accents, so that grep finds what was typed.
-        value = unicodedata.normalize("NFC", _LINE_END.sub("\n", value) if "\r" in value else value)
+        value = normalized("NFC", _LINE_END.sub("\n", value) if "\r" in value else value)
         value, found = credentials.screen(value)
         self._found += found
         return value

@@ -100,6 +100,16 @@ class Deleted:
 
 
 @dataclass(frozen=True)
+class Rebuilt:
+    """The outcome of making the database again from the log."""
+
+    memories: int  # active or not
+    damaged_lines: tuple[int, ...]  # their numbers in the log, from 1
+    lost: tuple[int, ...]  # ids with a change that the old database had, and the log lacks
+    kept: Path | None  # the old database
+
+
+@dataclass(frozen=True)
 class Instructions:
     """The standing instructions that fit a budget, and how many did not."""
 

@@ -22,6 +22,7 @@ from esfis.core.memory import (
     Memory,
     Page,
     Progress,
+    Rebuilt,
     Recall,
     Saved,
     Undecided,
@@ -220,6 +221,13 @@ class Store:
         With `scrub`, their earlier versions go too, and the log and the backups lose the text.
         """
         return forgetting.delete(self._context, ids, scrub=scrub)
+
+    def rebuild(self, *, progress: Progress = lambda *_: None) -> Rebuilt:
+        """Make the database again from the log, and keep the old one. `prepare` then adds vectors.
+
+        Other processes go on reading meanwhile, and wait to write.
+        """
+        return self._context.ledger.rebuild(progress)
 
     def import_notes(
         self,

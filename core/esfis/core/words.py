@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
+from typing import Literal
 
 from esfis.core.languages import LANGUAGES, STOP_WORDS
 
@@ -30,7 +31,13 @@ _PARTS = (re.compile(r"[^/\\:@]+"), re.compile(r"\b[a-z]+-\d+\b"), _DOTTED_NUMBE
 # The cut leaves short words whole, so common endings go first: paint, painted; cobra, cobrar.
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|ied?|y|[aeo])$|(?<=....)[aei]r$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_MANY_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64})")
 _DOUBLE_L = re.compile(r"(?<=[aeiou])l[·.•‧∙]l(?=[aeiou])")
+
+
+def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """Python sorts a run of accents in quadratic time, so a run that no word has goes in pieces."""
+    return "".join(unicodedata.normalize(form, piece) for piece in _MANY_MARKS.split(text))
 
 
 def fold(text: str) -> str:
@@ -38,8 +45,8 @@ def fold(text: str) -> str:
     if text.isascii() and "l.l" not in (lowered := text.lower()):
         return lowered
     text = text.replace("’", "'").replace("´", "'")
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return _DOUBLE_L.sub("ll", unicodedata.normalize("NFC", plain))
+    plain = _ACCENTS.sub("", normalized("NFKD", text).casefold())
+    return _DOUBLE_L.sub("ll", normalized("NFC", plain))
 
 
 def words(text: str) -> Iterator[str]:

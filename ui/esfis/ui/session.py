@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from esfis.core import EsfisError
+from esfis.core import EsfisError, StoreDamaged
 from esfis.core.browsing.browser import Browser
 from esfis.core.browsing.listing import Facets
 from esfis.core.config import Config
 from esfis.core.embedding import choice
 from esfis.core.observing.keys import Keys
 from esfis.ui.assistants import Assistants
-from esfis.ui.i18n import from_core, tr
+from esfis.ui.i18n import from_core, tr, trn
 from esfis.ui.tasks import Tasks, relayed
 
 LOOK_EVERY_S = 0.5
@@ -72,6 +72,11 @@ class Session(QObject):
         self.undoable.emit(undo is not None)
 
     def fail(self, error: BaseException) -> None:
+        if isinstance(error, StoreDamaged):
+            text = tr("The database is damaged. It can be made again from the log.")
+            rebuild = (tr("Rebuild"), lambda: self.tasks.start(self._rebuild()))
+            self.noticed.emit(Notice(text, rebuild, is_failure=True))
+            return
         if isinstance(error, EsfisError):
             text = from_core(error)
         else:
@@ -124,6 +129,22 @@ class Session(QObject):
                 self.tasks.start(self.store.refresh_imports())
             await asyncio.sleep(LOOK_EVERY_S)
 
+    async def _rebuild(self) -> None:
+        self.noticed.emit(Notice(tr("Rebuilding…")))
+        rebuilt = await self.store.rebuild()
+        text = trn(
+            "Rebuilt {n} memory from the log.",
+            "Rebuilt {n} memories from the log.",
+            rebuilt.memories,
+        )
+        if damaged := len(rebuilt.damaged_lines):
+            text += " " + trn(
+                "{n} damaged line was skipped.", "{n} damaged lines were skipped.", damaged
+            )
+        self.noticed.emit(Notice(text, is_failure=bool(damaged)))
+        self._last_change = None
+        self.prepare_model()
+
     async def _prepare_model(self) -> None:
         self._show_model(ModelState("Loading the model"))
         try:
@@ -131,6 +152,8 @@ class Session(QObject):
                 await self.store.prepare(progress)
         except EsfisError as error:
             self._show_model(ModelState(problem=error))
+            if isinstance(error, StoreDamaged):
+                self.fail(error)
         else:
             self._show_model(ModelState())
             if await self.store.is_offer_due_on_first_run():

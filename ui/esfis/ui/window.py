@@ -88,8 +88,7 @@ class Window(QMainWindow):
     async def _start(self) -> None:
         store = await Browser.open(source="app")
         try:
-            _, config = await store.revision()
-            self.session = Session(store, config, self._assistants)
+            self.session = Session(store, await store.settings(), self._assistants)
         except EsfisError:
             await store.close()
             raise

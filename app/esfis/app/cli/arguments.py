@@ -37,6 +37,7 @@ _OPTIONS = {
     "disconnect": ("dry_run",),
     "install": (),
     "doctor": (),
+    "rebuild": (),
     "hook": (),
     "mcp": (),
     "version": (),
@@ -95,6 +96,7 @@ def _parser() -> argparse.ArgumentParser:
     command("--disconnect", **clients, help="undo --connect (default: for all)")
     command("--install", action="store_const", const=True, help="create bin/esfis in the home")
     command("--doctor", action="store_const", const=True, help="check the whole set-up")
+    command("--rebuild", action="store_const", const=True, help="make the database from the log")
     command("--hook", action="store_const", const=True, help="answer a hook of Claude Code")
     command("--mcp", action="store_const", const=True, help="serve an assistant over MCP on stdio")
     command("--version", action="store_const", const=True, help="print the version")

@@ -180,6 +180,23 @@ def _review(store: Store, options: Namespace, out: Output) -> object:
     return [[match.to_json() for match in group] for group in groups]
 
 
+def _rebuild(store: Store, options: Namespace, out: Output) -> object:
+    with output.progress() as report:
+        rebuilt = store.rebuild(progress=report)
+    out.say(f"Rebuilt {lines.counted(rebuilt.memories, 'memory', 'memories')} from the log.")
+    if rebuilt.kept:
+        out.say(f"The old database is kept as {rebuilt.kept}")
+    if damaged := rebuilt.damaged_lines:
+        out.say(f"Skipped {lines.counted(len(damaged), 'damaged line')}, from line {damaged[0]}.")
+    if rebuilt.lost:
+        output.warn(
+            f"The log lacks changes to {lines.ids(rebuilt.lost)}. The old database has them."
+        )
+    if rebuilt.memories:
+        prepare(store)
+    return {**vars(rebuilt), "kept": rebuilt.kept and str(rebuilt.kept)}
+
+
 def _observe(store: Store, options: Namespace, out: Output) -> object:
     from esfis.app.cli.observing import observe  # brings asyncio and the HTTP client
 
@@ -229,6 +246,7 @@ _COMMANDS: dict[str, Command] = {
     "restore": _restore,
     "delete": _delete,
     "review": _review,
+    "rebuild": _rebuild,
     "import": transfer.import_notes,
     "export": transfer.export,
     "observe": _observe,

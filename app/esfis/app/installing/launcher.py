@@ -88,7 +88,7 @@ def _clear_old_copies(home: Home, installed: Build) -> None:
         threading.Thread(target=clear, daemon=True).start()
 
 
-def _turn(home: Home) -> AbstractContextManager[object]:
+def _turn(home: Home) -> AbstractContextManager[None]:
     return files.lock(home.root / "install.lock")
 
 

@@ -47,6 +47,10 @@ def _revision(context: Context) -> tuple[int, config.Config]:
         return last_change(db), context.config
 
 
+def _settings(context: Context) -> config.Config:
+    return context.config
+
+
 def _configure(context: Context, changes: Mapping[str, object]) -> config.Config:
     with explained(context.home):
         return config.update(context.home, changes)
@@ -91,6 +95,7 @@ class Browser(AsyncStore):
     save_proposal = awaitable(_on_store(_save_proposal))
     keep_together = awaitable(_on_store(_keep_together))
     revision = awaitable(_on_store(_revision))
+    settings = awaitable(_on_store(_settings))
     configure = awaitable(_on_store(_configure))
     is_offer_due = awaitable(_on_store(offer.is_due), queued=False)
     is_offer_due_on_first_run = awaitable(_on_store(offer.is_due_on_first_run), queued=False)

@@ -13,6 +13,7 @@ from pathlib import Path
 from esfis.core import projects
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput
+from esfis.core.files import LOCK_POLL_S
 from esfis.core.memory import Imported, Progress, Skipped
 from esfis.core.notes import claude_code, finding, graph_file, markdown, sources
 from esfis.core.notes.deciding import Decision, History, Seen
@@ -25,8 +26,8 @@ from esfis.core.storage.ledger import Writer
 from esfis.core.storage.records import Records, last_change
 
 BATCH = 200
-# SQLite has a waiting writer look at the lock this often.
-TURN_FOR_OTHERS_S = 0.1
+# Long enough for a waiting writer to notice that the lock is free.
+TURN_FOR_OTHERS_S = 4 * LOCK_POLL_S
 
 
 def import_paths(
@@ -126,7 +127,8 @@ class _Import:
                         self._skipped.append(Skipped(file.path, str(item)))
             except InvalidInput as error:
                 is_fault = not isinstance(error, markdown.NotANote)
-                self._skipped.append(Skipped(file.path, str(error), is_fault))
+                if is_fault or file.path.stem.upper() != finding.INDEX_NAME:  # in another case
+                    self._skipped.append(Skipped(file.path, str(error), is_fault))
             except OSError as error:
                 self._skipped.append(Skipped(file.path, f"It cannot be read: {error.strerror}."))
         if files:

@@ -48,7 +48,8 @@ def read(path: Path) -> Note:
     elif is_feedback:
         text, summary = description, None
     else:
-        text, summary = body or description, description
+        text = "\n".join(line.rstrip(" \t") for line in body.split("\n")) or description
+        summary = description
     if is_feedback:
         inputs.check_instruction(text)
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 from esfis.core.embedding.base import Embedding
 from esfis.core.search import vectors
 from esfis.core.search.space import Mask, Rows, Space, grown
-from esfis.core.storage.records import View, last_change
+from esfis.core.storage.records import View, generation, last_change
 from esfis.core.storage.schema import changes, memories
 
 _NEVER = 2**62
@@ -58,6 +58,7 @@ class Index:
 
     def __init__(self) -> None:
         self._db: Connection | None = None
+        self._generation = 0
         self._clear()
 
     def _clear(self) -> None:
@@ -75,11 +76,11 @@ class Index:
 
     def refresh(self, db: Connection, tag: str | None) -> None:
         """Read what has changed. Call it inside the transaction that will search."""
-        change = last_change(db)
-        is_stale = db is not self._db
+        change, now = last_change(db), generation(db)
+        is_stale = now != self._generation or db is not self._db
         if is_stale or (change != self._change and not self._follow(db)):
             self._load(db)
-        self._db, self._change = db, change
+        self._db, self._generation, self._change = db, now, change
         if tag != self.tag:
             self.tag, self._vector_seq, self._spaces = tag, 0, {}
             self["is_embedded"][:] = False

@@ -1,54 +1,57 @@
-"""One lasting connection to memory.db: opening it, upgrading it, and its transactions."""
+"""Connections to memory.db: their transactions, their failures, and upgrading the schema."""
 
-import logging
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from sqlalchemy import URL, Connection, NullPool, create_engine
-from sqlalchemy.exc import DatabaseError, DBAPIError
+from sqlalchemy.exc import DBAPIError
 
 from esfis.core import files
-from esfis.core.errors import StoreBusy, StoreError, StoreTooNew
+from esfis.core.errors import StoreBusy, StoreDamaged, StoreError, StoreTooNew
 from esfis.core.home import Home
 from esfis.core.storage import migrations
 
-BUSY_TIMEOUT_S = 30
+# Long enough for another process to rebuild a large store.
+BUSY_TIMEOUT_S = 60
 
-logger = logging.getLogger(__name__)
+FAILURES = (DBAPIError, sqlite3.Error)
+_REBUILD = "Run esfis --rebuild, which makes it again from the log."
 
 
 def connect(path: Path) -> Connection:
-    """A connection that begins no transaction by itself. Its user keeps threads apart."""
+    """To a file that exists. It begins no transaction by itself. Its user keeps threads apart."""
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         poolclass=NullPool,
         isolation_level="AUTOCOMMIT",
-        connect_args={"timeout": BUSY_TIMEOUT_S, "check_same_thread": False},
+        creator=lambda: _open(path),
     )
     return engine.connect()
 
 
-def open_current(home: Home) -> Connection:
-    """Connect to the store's database, creating, upgrading or replacing it as needed."""
-    db = _open_if_current(home.database)
-    if db is None:
-        # Switching to WAL ignores the busy timeout, so processes take turns by a lock of our own.
-        with files.lock(home.lock):
-            db = _open_if_current(home.database) or _set_up(home)
-    # The log is what makes a write durable: a commit lost with the power is replayed from it.
-    db.exec_driver_sql("PRAGMA synchronous = NORMAL")
-    db.exec_driver_sql("PRAGMA foreign_keys = ON")
-    return db
+@contextmanager
+def closed_on_failure(path: Path) -> Iterator[Connection]:
+    db = connect(path)
+    try:
+        yield db
+    except BaseException:
+        db.close()
+        raise
 
 
 @contextmanager
 def transaction(db: Connection, *, write: bool) -> Iterator[None]:
     driver = _driver(db)
+    if write:
+        # The log is what makes a write durable: a commit lost with the power is replayed from it.
+        driver.execute("PRAGMA synchronous = NORMAL")
     driver.execute("BEGIN IMMEDIATE" if write else "BEGIN")
     try:
-        _version(db)  # a newer release may have upgraded the file since it was opened
+        version(db)  # a newer release may have upgraded the file since it was opened
         yield
         driver.commit()
     finally:
@@ -58,120 +61,106 @@ def transaction(db: Connection, *, write: bool) -> Iterator[None]:
 @contextmanager
 def explained(home: Home) -> Iterator[None]:
     """Turns the failures of SQLite and of the disk into errors fit to show."""
+    busy = (
+        f"Another process has kept {home.database} locked for {BUSY_TIMEOUT_S} seconds. Try again."
+    )
     try:
         yield
-    except (DBAPIError, sqlite3.Error) as error:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        if _code(cause) == sqlite3.SQLITE_BUSY:
-            raise StoreBusy(
-                f"Another process has kept {home.database} locked for {BUSY_TIMEOUT_S} seconds. "
-                "Try again."
-            ) from error
-        advice = ""
-        if _code(cause) == sqlite3.SQLITE_CORRUPT and home.log.exists():
-            advice = " Move it away, and esfis will rebuild it from the log."
-        raise StoreError(f"Cannot use {home.database}: {cause}.{advice}") from error
+    except FAILURES as error:
+        cause, code = _cause(error), _code(error)
+        if code == sqlite3.SQLITE_BUSY:
+            raise StoreBusy(busy) from error
+        if is_damage(error):
+            raise StoreDamaged(f"{home.database} is damaged: {cause}. {_REBUILD}") from error
+        advice = _REBUILD.replace("Run", "If that persists, run")
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            advice = "See that the disk has space."
+        elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            advice = f"See that you may write in {home.root}."
+        raise StoreError(f"Cannot use {home.database}: {cause}. {advice}") from error
+    except TimeoutError as error:
+        raise StoreBusy(busy) from error
     except OSError as error:
         raise StoreError(f"Cannot use {error.filename or home.root}: {error.strerror}.") from error
+
+
+def is_damage(error: BaseException) -> bool:
+    return _code(error) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+
+
+@contextmanager
+def unless_damaged() -> Iterator[None]:
+    """Leaves the block early if the file is not a sound database."""
+    try:
+        yield
+    except FAILURES as error:
+        if not is_damage(error):
+            raise
 
 
 def is_ours(db: Connection) -> bool:
     return _pragma(db, "application_id") == migrations.APPLICATION_ID
 
 
-def _open_if_current(path: Path) -> Connection | None:
-    if not path.exists():
-        return None
-    db = connect(path)
-    current = False
-    try:
-        with _unless_damaged():
-            current = is_ours(db) and _version(db) == len(migrations.STEPS)
-    finally:
-        if not current:
-            db.close()
-    return db if current else None
+def is_current(db: Connection) -> bool:
+    return is_ours(db) and version(db) == len(migrations.STEPS)
 
 
-def _set_up(home: Home) -> Connection:
-    if home.database.exists() and not _is_usable(home.database):
-        _set_aside(home)
-    if not home.database.exists():
-        for leftover in files.sidecars(home.database):
-            leftover.unlink(missing_ok=True)
-        home.database.touch(mode=0o600)
-    db = connect(home.database)
-    try:
-        db.exec_driver_sql("PRAGMA journal_mode = WAL")
-        _upgrade(db, home)
-    except BaseException:
-        db.close()
-        raise
-    return db
+def is_blank(db: Connection) -> bool:
+    return not db.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar()
 
 
-def _is_usable(path: Path) -> bool:
-    """Whether the file is a database of ours, or an empty one."""
-    with closing(connect(path)) as db, _unless_damaged():
-        tables = db.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar()
-        return is_ours(db) or not tables
-    return False
-
-
-def _set_aside(home: Home) -> None:
-    if not home.log.exists() or not home.log.stat().st_size:
-        raise StoreError(
-            f"{home.database} is damaged or has a schema that esfis does not know, and there is no "
-            f"{home.log.name} to rebuild it from. It was left untouched. Move it away to start "
-            "a new store."
-        )
-    aside = home.backup_path(home.database, "unknown")
-    for source, target in zip(files.sidecars(home.database), files.sidecars(aside), strict=True):
-        if source.exists():
-            source.rename(target)
-    home.database.rename(aside)
-    logger.warning(
-        "%s was damaged or had an unknown schema. It is kept as %s, and rebuilt from the log.",
-        home.database,
-        aside,
-    )
-
-
-def _upgrade(db: Connection, home: Home) -> None:
-    while (version := _version(db)) < len(migrations.STEPS):
-        if version:
-            backup = home.backup_path(home.database, f"v{version}")
-            backup.touch(mode=0o600)
-            with closing(sqlite3.connect(backup)) as copy:
-                _driver(db).backup(copy)
-        with transaction(db, write=True):
-            migrations.STEPS[version](db)
-            db.exec_driver_sql(f"PRAGMA user_version = {version + 1}")
-
-
-def _version(db: Connection) -> int:
-    version = _pragma(db, "user_version")
-    if version > len(migrations.STEPS):
+def version(db: Connection) -> int:
+    found = _pragma(db, "user_version")
+    if found > len(migrations.STEPS):
         raise StoreTooNew(
-            f"A newer release of esfis wrote {db.engine.url.database} (schema {version}; this one "
+            f"A newer release of esfis wrote {db.engine.url.database} (schema {found}; this one "
             f"knows {len(migrations.STEPS)}). Nothing was changed. Upgrade esfis, and restart it."
         )
-    return version
+    return found
 
 
-@contextmanager
-def _unless_damaged() -> Iterator[None]:
-    """Leaves the block early if the file is not a sound database."""
+def upgrade(db: Connection, home: Home | None) -> None:
+    """Take the steps that are due, each after a backup in `home`."""
+    while (taken := version(db)) < len(migrations.STEPS):
+        if home:
+            back_up(db, home, f"v{taken}")
+        with transaction(db, write=True):
+            migrations.STEPS[taken](db)
+            db.exec_driver_sql(f"PRAGMA user_version = {taken + 1}")
+
+
+def back_up(db: Connection, home: Home, why: str) -> Path:
+    backup = home.backup_path(home.database, why)
+    backup.touch(mode=0o600)
     try:
-        yield
-    except (DatabaseError, sqlite3.DatabaseError) as error:
-        cause = error.orig if isinstance(error, DatabaseError) else error
-        if _code(cause) not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-            raise
+        with closing(connect(backup)) as target:
+            copy(db, target)
+    except BaseException:
+        files.remove_database(backup)
+        raise
+    return backup
 
 
-def _code(error: BaseException | None) -> int:
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF  # without the extended part
+def copy(source: Connection, target: Connection) -> None:
+    """Page by page, in one transaction, which the target's other users see as any other."""
+    _driver(source).backup(_driver(target))
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    # mode=rw, or losing a race with a rebuild would leave an empty file in the store's place.
+    address = f"file:///{quote(os.fsencode(path.as_posix().removeprefix('/')))}?mode=rw"
+    driver = sqlite3.connect(address, BUSY_TIMEOUT_S, check_same_thread=False, uri=True)
+    driver.execute("PRAGMA foreign_keys = ON")
+    return driver
+
+
+def _cause(error: BaseException) -> BaseException | None:
+    return error.orig if isinstance(error, DBAPIError) else error
+
+
+def _code(error: BaseException) -> int:
+    return int(getattr(_cause(error), "sqlite_errorcode", 0)) & 0xFF  # without the extended part
 
 
 def _pragma(db: Connection, name: str) -> int:

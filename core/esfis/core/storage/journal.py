@@ -1,9 +1,9 @@
 """log.jsonl: one JSON line for each change. docs/storage.md has the format."""
 
 import json
-import logging
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -14,8 +14,6 @@ from esfis.core.inputs import MAX_INTEGER
 from esfis.core.memory import Confidence, Kind
 
 FORMAT = 1
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +50,14 @@ class Entry:
     reason: str | None = None
 
 
+@dataclass(frozen=True)
+class Line:
+    number: int
+    start: int
+    entries: list[Entry]
+    damage: str | None = None
+
+
 _TIMES = ("at", "created_at", "expires_at")
 _IDS = ("id", "by", "supersedes", "restores")
 _NEEDS = {"add": "text", "supersede": "by", "forget": "id", "delete": "id"}
@@ -61,6 +67,7 @@ _PRIVATE_VALUE = re.compile(
     rb'("(?:text|summary|reason|path|origin|moved_from)"\s*:\s*"|"source"\s*:\s*"md:)'
     rb'((?:[^"\\]|\\.)*+)'
 )
+_OPENING = re.compile(rb'(?=\{"at":)')  # inside a text, its quotes would be escaped
 _ID = re.compile(rb'"(?:id|by)"\s*:\s*(\d{1,18})')
 
 
@@ -91,23 +98,15 @@ def append(path: Path, entries: Iterable[Entry]) -> int:
     return start + len(data)
 
 
-def read(
-    path: Path, start: int = 0, on_damage: Callable[[int, Exception], None] | None = None
-) -> Iterator[Entry]:
-    """The entries from byte `start` on. A damaged line is reported and skipped."""
+def read(path: Path, start: int = 0) -> Iterator[Line]:
+    """The lines from byte `start` on."""
     with path.open("rb") as log:
         log.seek(start)
-        for line in log:
+        for number, line in enumerate(log, 1):
             try:
-                if line.strip():
-                    yield _decode(line, path)
+                yield Line(number, start, [_decode(line, path)] if line.strip() else [])
             except (ValueError, RecursionError) as error:
-                if on_damage:
-                    on_damage(start, error)
-                else:
-                    logger.warning(
-                        "Skipped a damaged line at byte %d of %s: %s", start, path, error
-                    )
+                yield Line(number, start, list(_salvaged(line, path)), str(error))
             start += len(line)
 
 
@@ -119,12 +118,20 @@ def blank(path: Path, ids: Collection[int]) -> None:
     with path.open("rb") as log, path.open("r+b") as rewritten:
         start = 0
         for line in log:
-            if any(int(number) in ids for number in _ID.findall(line)):
-                content = line.rstrip(b"\r\n")
-                rewritten.seek(start)
-                rewritten.write(_PRIVATE_VALUE.sub(lambda m: m[1] + b" " * len(m[2]), content))
-            start += len(line)
+            for piece in _OPENING.split(line):
+                if any(int(number) in ids for number in _ID.findall(piece)):
+                    content = piece.rstrip(b"\r\n")
+                    rewritten.seek(start)
+                    rewritten.write(_PRIVATE_VALUE.sub(lambda m: m[1] + b" " * len(m[2]), content))
+                start += len(piece)
         files.sync(rewritten)
+
+
+def _salvaged(line: bytes, path: Path) -> Iterator[Entry]:
+    """When the damage is to a line break, whole lines have been joined to it."""
+    for piece in _OPENING.split(line):
+        with suppress(ValueError, RecursionError):
+            yield _decode(piece[: piece.rfind(b"}") + 1], path)
 
 
 def _decode(line: bytes, path: Path) -> Entry:

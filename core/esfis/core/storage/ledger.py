@@ -1,31 +1,28 @@
 """Keeps the database and the log in step, between threads, processes and crashes.
 
-A write takes the database's lock, changes the rows, appends and syncs the log, and commits the
-log's new size with the rows. So the log is never behind, and whatever lies past the recorded size
-is a write that was cut short, which the next process to come finishes.
+A write takes the store's lock, changes the rows, appends and syncs the log, and commits the log's
+new size with the rows. So the log is never behind, and whatever lies past the recorded size is a
+write that was cut short, which the next process to come finishes.
 """
 
-import logging
-import shutil
+import os
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, func, select
 
 from esfis.core import files, times
 from esfis.core.errors import StoreClosed
 from esfis.core.home import Home
-from esfis.core.memory import Memory
-from esfis.core.storage import database, journal, replay
+from esfis.core.memory import Memory, Progress, Rebuilt
+from esfis.core.storage import database, journal, recovery, replay
 from esfis.core.storage.journal import Entry
-from esfis.core.storage.schema import changes, log_position
+from esfis.core.storage.schema import changes
 
 _LAST_ID = select(func.max(changes.c.id))
-
-logger = logging.getLogger(__name__)
 
 
 class Writer:
@@ -69,7 +66,7 @@ class Ledger:
         self._db: Connection | None = None
         self._inode = 0
         self._closed = False
-        with self.connection():
+        with self.reading():
             pass
 
     def close(self) -> None:
@@ -78,43 +75,80 @@ class Ledger:
             self._disconnect()
 
     @contextmanager
-    def connection(self) -> Iterator[Connection]:
-        """The connection, outside any transaction. It is a new one if the file was replaced."""
-        with self._turn, database.explained(self.home):
-            if self._closed:
-                raise StoreClosed("This store has been closed.")
-            if self._db is None or self._inode != self._current_inode():
-                self._disconnect()
-                self._db = self._connect()
-            yield self._db
-
-    @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self.connection() as db, database.transaction(db, write=False):
-            yield db
+        with self._in_turn():
+            if not (db := self._connection() or self._connect_if_sound()):
+                with self.alone() as mended:
+                    db = mended
+            with database.transaction(db, write=False):
+                yield db
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
-        """When the block has ended, its changes are durable."""
-        with self.connection() as db, database.transaction(db, write=True):
-            self._catch_up(db)
-            writer = Writer(db)
-            yield writer
-            if writer.entries:
-                _set_position(db, journal.append(self.home.log, writer.entries))
-
-    def _connect(self) -> Connection:
-        self.home.create()
-        db = database.open_current(self.home)
-        try:
-            self._inode = self._current_inode()
-            if _position(db) != files.size(self.home.log):
+        """When the block has ended, its changes are durable. If it fails, there are none."""
+        with self.alone() as db:
+            start = None
+            try:
                 with database.transaction(db, write=True):
-                    self._catch_up(db)
-        except BaseException:
-            db.close()
-            raise
-        return db
+                    recovery.catch_up(db, self.home)
+                    writer = Writer(db)
+                    yield writer
+                    if writer.entries:
+                        start = files.size(self.home.log)
+                        replay.set_position(db, journal.append(self.home.log, writer.entries))
+            except database.FAILURES:
+                if start is not None:  # or what was reported as not saved would turn up later
+                    os.truncate(self.home.log, start)
+                raise
+
+    @contextmanager
+    def alone(self) -> Iterator[Connection]:
+        """The connection, outside any transaction, while no other process can write."""
+        with self._locked():
+            if not (db := self._connection()):
+                db = self._db = recovery.open_mended(self.home)
+                self._inode = self._current_inode()
+            yield db
+
+    def rebuild(self, progress: Progress) -> Rebuilt:
+        with self._locked():
+            self._disconnect()
+            return recovery.rebuild(self.home, progress)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with self._in_turn():
+            self.home.create()
+            with files.lock(self.home.lock, database.BUSY_TIMEOUT_S):
+                yield
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        with self._turn, database.explained(self.home):
+            if self._closed:
+                raise StoreClosed("This store has been closed.")
+            try:
+                yield
+            except database.FAILURES:
+                self._disconnect()  # opening it again mends what can be mended
+                raise
+
+    def _connection(self) -> Connection | None:
+        """None if there is none yet, or the file has been replaced."""
+        if self._inode != self._current_inode():
+            self._disconnect()
+        return self._db
+
+    def _connect_if_sound(self) -> Connection | None:
+        """An ordinary start, which needs no lock."""
+        self.home.create()
+        self._inode = self._current_inode()  # first, so that a swap meanwhile is noticed later
+        with suppress(*database.FAILURES), database.closed_on_failure(self.home.database) as db:
+            if database.is_current(db) and replay.position(db) == files.size(self.home.log):
+                self._db = db
+            else:
+                db.close()
+        return self._db
 
     def _disconnect(self) -> None:
         if self._db is not None:
@@ -122,30 +156,7 @@ class Ledger:
             self._db = None
 
     def _current_inode(self) -> int:
-        return self.home.database.stat().st_ino if self.home.database.exists() else 0
-
-    def _catch_up(self, db: Connection) -> None:
-        applied, size = _position(db), files.size(self.home.log)
-        if size > applied:
-            for entry in journal.read(self.home.log, applied):
-                replay.apply(db, entry)
-            _set_position(db, size)
-        elif size < applied:
-            self._write_log_again(db)
-
-    def _write_log_again(self, db: Connection) -> None:
-        log = self.home.log
-        if files.size(log):
-            shutil.copy(log, self.home.backup_path(log, "short"))
-        with files.replacing(log) as file:
-            file.writelines(map(journal.encode, replay.entries(db)))
-        _set_position(db, files.size(log))
-        logger.warning("%s was missing or cut short. It was written again from the database.", log)
-
-
-def _position(db: Connection) -> int:
-    return int(db.execute(select(log_position.c.bytes)).scalar_one())
-
-
-def _set_position(db: Connection, size: int) -> None:
-    db.execute(update(log_position), {"bytes": size})
+        try:
+            return self.home.database.stat().st_ino
+        except FileNotFoundError:
+            return 0

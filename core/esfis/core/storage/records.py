@@ -14,7 +14,7 @@ from esfis.core.errors import Conflict, MemoryNotFound
 from esfis.core.inputs import MAX_INTEGER
 from esfis.core.memory import Memory, Page
 from esfis.core.projects import Projects
-from esfis.core.storage.schema import changes, memories, notes, projects, vectors
+from esfis.core.storage.schema import changes, log_position, memories, notes, projects, vectors
 
 _IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
 _BY_IDS = select(memories).where(memories.c.id.in_(_IDS))
@@ -23,6 +23,7 @@ _LAST_CHANGE = select(func.coalesce(func.max(changes.c.seq), 0))
 # The condition is spelled out, or SQLite could not use the partial index.
 _ID_OF = select(changes.c.id).where(changes.c.uid == bindparam("uid"), text("op = 'add'"))
 _SIGNED = select(memories.c.id).where(memories.c.signature == bindparam("signature"))
+_GENERATION = select(log_position.c.generation)
 _PROJECTS = select(projects)
 
 
@@ -51,6 +52,11 @@ class View:
 
 def last_change(db: Connection) -> int:
     return int(db.execute(_LAST_CHANGE).scalar_one())
+
+
+def generation(db: Connection) -> int:
+    """Differs after a rebuild, when nothing that was read before can be built on."""
+    return int(db.execute(_GENERATION).scalar_one())
 
 
 def stored_projects(db: Connection) -> dict[str, str]:

@@ -3,15 +3,19 @@
 Writing, recovering after a crash and rebuilding all go through `apply`, so they cannot disagree.
 """
 
+import logging
 import uuid
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
-from esfis.core import duplicates
+from esfis.core import duplicates, files
+from esfis.core.memory import Progress
+from esfis.core.storage import journal
 from esfis.core.storage.journal import Entry
-from esfis.core.storage.schema import changes, memories, notes, projects, words
+from esfis.core.storage.schema import changes, log_position, memories, notes, projects, words
 from esfis.core.words import index_terms
 
 # Fields that an `add` line and a row hold under the same name.
@@ -27,7 +31,7 @@ _CONTENT = (
     "restores",
 )
 
-_SEEN = select(changes.c.op).where(changes.c.id == bindparam("id"))
+_SEEN = select(changes.c.op, changes.c.uid).where(changes.c.id == bindparam("id"))
 _RELEASE_ORIGINS = (
     update(notes)
     .where(or_(notes.c.origin == bindparam("new"), notes.c.origin == bindparam("old")))
@@ -35,10 +39,47 @@ _RELEASE_ORIGINS = (
 )
 _ADD_PROJECT = insert(projects).prefix_with("OR IGNORE")
 
+logger = logging.getLogger(__name__)
+
+
+def apply_log(
+    db: Connection, log: Path, start: int, progress: Progress = lambda *_: None
+) -> list[int]:
+    """Apply the lines from byte `start` on. Returns the numbers of those that are damaged."""
+    size, damaged = files.size(log), []
+    for line in journal.read(log, start):
+        progress("Rebuilding", line.start, size)
+        if line.damage:
+            logger.warning(
+                "Skipped a damaged line at byte %d of %s: %s", line.start, log, line.damage
+            )
+            damaged.append(line.number)
+        for entry in line.entries:
+            apply(db, entry)
+    set_position(db, size)
+    return damaged
+
+
+def position(db: Connection) -> int:
+    """How many bytes of the log the database reflects."""
+    found = db.execute(select(log_position.c.bytes)).scalar()
+    return found if isinstance(found, int) and found > 0 else 0
+
+
+def set_position(db: Connection, size: int) -> None:
+    db.execute(update(log_position), {"bytes": size})
+
+
+def applied(db: Connection) -> set[tuple[str, int]]:
+    """The op and the id of every line that the database reflects."""
+    return {(row.op, row.id) for row in db.execute(select(changes.c.op, changes.c.id))}
+
 
 def apply(db: Connection, entry: Entry) -> None:
     """Make the database reflect one line. Applying a line again changes nothing."""
-    seen = set(db.scalars(_SEEN, {"id": entry.id}))
+    seen = {row.op: row.uid for row in db.execute(_SEEN, {"id": entry.id})}
+    if entry.uid and seen.get("add", entry.uid) != entry.uid:
+        return  # a line from another store, about another memory
     is_new = entry.op not in seen
     if entry.op == "add":
         if is_new and "delete" not in seen:

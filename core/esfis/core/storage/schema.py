@@ -28,4 +28,4 @@ vectors = table(
     column("vector", LargeBinary),
 )
 token_signs = table("token_signs", column("seq", Integer), column("signs", LargeBinary))
-log_position = table("log_position", column("bytes", Integer))
+log_position = table("log_position", column("bytes", Integer), column("generation", Integer))
