@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint packaging/constraints.txt
 
-.PHONY: run test app test-app lint bench fit pins
+.PHONY: run test soak app test-app lint bench fit pins
 
 run: .venv/installed
 	@$(if $(ARGS),,$(BIN)/python packaging/system_packages.py)
 	@$(BIN)/esfis $(ARGS)
 
 test: .venv/installed-dev
-	@$(BIN)/python packaging/system_packages.py Xvfb xdotool
+	@$(BIN)/python packaging/system_packages.py Xvfb xdotool strace
 	$(BIN)/python -m pytest $(ARGS)
+
+# SEED=N gives other kills and other damage.
+soak:
+	SOAK=1 $(MAKE) test ARGS='tests/durability tests/app/test_documents.py tests/core/test_frontmatter.py $(ARGS)'
 
 app: .venv/installed-dev
 	@$(BIN)/python packaging/system_packages.py

@@ -10,7 +10,7 @@ import sys
 
 from esfis.app import qt_libraries
 
-PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool"}
+PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "strace": "strace"}
 
 
 def main(programs: list[str]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from keyring.backend import KeyringBackend
 
+from esfis.app.main import main
 from esfis.core import Store, times
 from esfis.core.embedding.base import Embedding
 from esfis.core.observing import client
@@ -56,6 +57,25 @@ def home():
     """Every test is a new user, at home. Only the model is shared."""
     with temporary_home() as folder:
         yield folder
+
+
+@pytest.fixture
+def esfis(capsys):
+    """Runs the command line in this process, which spares each call an interpreter's start."""
+
+    def run(*arguments, code=0, partly=False):
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        assert status == (1 if partly else code), err
+        if code:
+            assert not out
+            return err
+        return json.loads(out) if "--json" in arguments else out
+
+    return run
 
 
 @pytest.fixture

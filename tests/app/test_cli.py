@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -19,7 +20,7 @@ def spawn(*arguments, **options):
 
 
 def test_a_new_process_recalls_across_languages():
-    script = Path(sys.executable).with_name("esfis")
+    script = Path(sysconfig.get_path("scripts"), "esfis")
     subprocess.run([script, "--add", "La seva germana viu a Girona"], check=True)
     recalled = spawn("--recall", "Where does her sister live?", env={**os.environ, "LC_ALL": "C"})
     heading, line = recalled.stdout.decode().splitlines()

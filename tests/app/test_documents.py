@@ -1,12 +1,13 @@
 import tomllib
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from esfis.app.assistants.documents import Document
 from esfis.app.assistants.jsonc import JSON, JSON_WITH_COMMENTS, JSONC
 from esfis.app.assistants.toml import TOML
+from tests.durability.fuzzing import effort
 
 KEYS, ENTRY = ("servers", "esfis"), {"command": 'C:\\Núria "x"\\esfis', "env": {"A": "//"}}
 
@@ -39,7 +40,7 @@ def removed(format, text, scaffolding=None):
     return document.text
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@effort(500)
 @given(st.tuples(gaps, objects(), gaps).map("".join))
 @example("")
 @example("// nothing yet")
@@ -52,7 +53,7 @@ def test_adding_and_removing_gives_back_the_same_json(text):
     assert removed(JSONC, document.text, document.scaffolding) == text
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@effort(500)
 @given(st.sampled_from([JSON, JSONC, TOML]), st.text('{}[]",:/*\\\n =.#1aservs', max_size=30))
 def test_any_text_is_either_changed_rightly_or_refused(format, text):
     try:

@@ -4,11 +4,7 @@ import shutil
 import pytest
 
 from esfis.core import Conflict, MemoryNotFound, Store
-
-
-def holders(home, word):
-    files = (path for path in (home / ".esfis").rglob("*") if path.is_file())
-    return sorted(path.name for path in files if word.encode() in path.read_bytes())
+from tests.durability.tools import holders
 
 
 def test_forgetting_keeps_the_memory_in_history(store):
@@ -38,7 +34,7 @@ def test_deleting_leaves_the_text_in_the_log_alone(store, home):
     for number in range(200):
         store.remember(f"Filler {number}" if number != 90 else "The word is xylocarp")
     store.delete(91)
-    assert holders(home, "xyloca") == ["log.jsonl"]
+    assert holders("xyloca") == ["log.jsonl"]
     assert not store.recall("xylocarp", include_inactive=True).memories
 
 
@@ -75,7 +71,7 @@ def test_scrubbing_takes_every_earlier_version_out_of_every_file(store, home, lo
     deleted = store.delete(3, scrub=True)
 
     assert (deleted.ids, deleted.unclean) == ((1, 3), (backups / "broken.db",))
-    assert holders(home, "xyloca") == []
+    assert holders("xyloca") == []
     lines = log.read_bytes().splitlines()
     assert [len(line) for line in lines[: len(lengths)]] == lengths
     assert json.loads(lines[0])["text"].isspace()

@@ -1,10 +1,11 @@
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from esfis.core import InvalidInput
 from esfis.core.notes import frontmatter
+from tests.durability.fuzzing import effort
 
 
 def fields(block):
@@ -64,7 +65,7 @@ def test_an_alias_bomb_is_never_expanded():
         fields(f"{bomb}description: *a30").text("description")
 
 
-@settings(derandomize=True, database=None, max_examples=300)
+@effort(300)
 @given(
     st.text("ab é:#'\"`-*\\>|", min_size=1, max_size=120).map(lambda text: " ".join(text.split())),
     st.sampled_from([None, '"', "'", ">", "|"]),

@@ -15,7 +15,7 @@ SAMPLES = Path(__file__).with_name("sample_notes")
 
 def write(path, description="Deploys with Kamal", body="Staging first.", extra="type: project"):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"---\ndescription: {description}\n{extra}\n---\n\n{body}\n", encoding="utf-8")
+    path.write_bytes(f"---\ndescription: {description}\n{extra}\n---\n\n{body}\n".encode())
     return path
 
 

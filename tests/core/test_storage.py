@@ -3,7 +3,6 @@ import json
 import os
 import sqlite3
 import stat
-import subprocess
 import sys
 from contextlib import closing
 
@@ -194,29 +193,6 @@ def test_a_running_store_follows_a_replaced_database(store, database):
         other.remember("Plays the flute")
     assert store.remember("Plays the harp").memory.id == 3
     assert store.recall("flute").memories[0].memory.id == 2
-
-
-def test_processes_that_start_together_agree(no_model, log, database):
-    program = """
-import sys
-from esfis.core import Store
-sys.stdin.read()
-with Store() as store:
-    print(store.remember("Everyone says this").status)
-    for number in range(10):
-        store.remember(f"Writer {sys.argv[1]} says {number}")
-"""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    writers = [subprocess.Popen([sys.executable, "-c", program, str(n)], **pipes) for n in range(6)]
-    for writer in writers:
-        writer.stdin.close()
-    statuses = sorted(writer.stdout.read().strip() for writer in writers)
-    assert [writer.wait() for writer in writers] == [0] * 6
-    assert statuses == ["known"] * 5 + ["saved"]
-    assert [json.loads(line)["id"] for line in log.read_bytes().splitlines()] == [*range(1, 62)]
-    written = reopened()
-    database.unlink()
-    assert reopened() == written
 
 
 @pytest.mark.parametrize("name", ["Esfis", "esfis"])

@@ -6,11 +6,13 @@ from PySide6.QtGui import QAccessible, QAction, QColor
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QPushButton, QWidget
 
 from esfis.app.assistants.for_window import Assistants
+from esfis.core import Store
 from esfis.core.storage.ledger import Ledger
 from esfis.ui import theme
 from esfis.ui.recall.dialogs import DeleteDialog
 from esfis.ui.recall.editor import Editor
 from esfis.ui.window import SMALLEST, Window
+from tests.durability.tools import wreck
 from tests.model_server import proposing
 
 HTML = '<b>Bold</b> <img src="picture.png"> &amp; <a href="x">more</a>'
@@ -76,13 +78,13 @@ def test_colours_follow_the_system(user, busy, qapp):
 
 def test_the_interface_thread_never_touches_the_store(user, assistant, monkeypatch):
     assistant.remember("Plays the oboe")
-    threads, connection = set(), Ledger.connection
+    threads, in_turn = set(), Ledger._in_turn
 
     def spy(ledger):
         threads.add(threading.current_thread())
-        return connection(ledger)
+        return in_turn(ledger)
 
-    monkeypatch.setattr(Ledger, "connection", spy)
+    monkeypatch.setattr(Ledger, "_in_turn", spy)
     tab = user.open().recall
     user.selects(1)
     user.triggers(tab.commands.forget)
@@ -101,6 +103,19 @@ def test_a_store_that_will_not_open_says_why_and_can_be_tried_again(user, config
     configure()
     user.clicks(window.findChild(QPushButton))
     assert user.sees(lambda: window.session and window.recall.welcome.isVisible())
+
+
+def test_a_damaged_database_is_said_and_rebuilt_with_one_click(user, database):
+    with Store() as store:
+        store.remember("Plays the oboe")
+    wreck(database, "memories")
+    user.window = window = Window("1.0", Assistants())
+    window.show()
+    user.sees(lambda: window.session)
+    user.sees_notice("The database is damaged")
+    user.clicks(window.banner.action)
+    user.sees_notice("Rebuilt 1 memory")
+    user.sees_rows(1)
 
 
 def reached_by_tab(user, window):

@@ -30,6 +30,11 @@ class Context:
         self.ledger = Ledger(home)
         self.models: dict[str, Model] = {"onnx": OnnxModel(home.models), "apple": AppleModel()}
 
+    def close(self) -> None:
+        self.ledger.close()
+        for model in self.models.values():
+            model.unload()
+
     @property
     def config(self) -> config.Config:
         """Read each time, so that a running server follows an edit."""

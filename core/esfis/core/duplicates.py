@@ -7,11 +7,10 @@ since a lost correction is worse than a memory kept twice.
 
 import hashlib
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from esfis.core.words import fold
+from esfis.core.words import fold, normalized
 
 # Articles of one class can stand for each other. El and la cannot: el cap, la cap.
 _ARTICLES = {
@@ -114,7 +113,7 @@ def _content(text: str) -> list[_Word]:
 
 def _tokens(text: str) -> list[tuple[str, str]]:
     """Each word folded and as typed. Signs, symbols and what is inside a word are kept."""
-    text = unicodedata.normalize("NFC", text).replace("’", "'").replace("´", "'")
+    text = normalized("NFC", text).replace("’", "'").replace("´", "'")
     text = _ASIDE.sub("", _OPENING.sub("", text))
     text = re.sub(r"(?<=[^\W\d]),(?=[^\W\d])", ", ", text)
     tokens: list[tuple[str, str]] = []

@@ -1,11 +1,13 @@
 """Saving a memory: new, in place of another, or brought back."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from esfis.core import inputs, times
 from esfis.core.context import Context
 from esfis.core.draft import Draft
+from esfis.core.errors import EsfisError
 from esfis.core.memory import Memory, Preview, Saved
 from esfis.core.projects import Projects
 from esfis.core.search import backfill, similar, vectors
@@ -90,8 +92,9 @@ def _embedding_around(
         is_new = any(entry.op == "add" for entry in writer.entries)
         if embedder and is_new and saved.memory.summary == draft.summary:
             vectors.save(writer.db, embedder.tag, {saved.memory.id: embeddings[0]})
-    alike = similar.similar_to(context, saved.memory)
-    return replace(saved, similar=alike, redacted=draft.redacted)
+    with suppress(EsfisError):  # it is saved, and an error would say that it is not
+        saved = replace(saved, similar=similar.similar_to(context, saved.memory))
+    return replace(saved, redacted=draft.redacted)
 
 
 def _content(context: Context, projects: Projects, draft: Draft) -> Entry:

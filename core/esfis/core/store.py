@@ -48,7 +48,7 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        self._context.ledger.close()
+        self._context.close()
 
     def set_client(self, name: str | None, root: Path | None = None) -> None:
         """Say which assistant is calling, and the folder that it works in."""

@@ -71,7 +71,8 @@ class UserFiles:
     def __init__(self, home: Home) -> None:
         self._home, self._path = home, home.root / "connections.json"
         self._made: dict[str, Any] = {}
-        with suppress(FileNotFoundError, ValueError):  # without it, only empty husks are left
+        # Without it, only empty husks are left.
+        with suppress(FileNotFoundError, ValueError, TypeError, RecursionError):
             self._made = dict(json.loads(self._path.read_bytes()))
 
     @contextmanager

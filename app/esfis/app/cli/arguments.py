@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 _EXAMPLES = """\
 examples:
@@ -69,8 +69,15 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return options
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        from esfis.core import lines
+
+        super().error(lines.indented(message))  # argparse repeats a stray argument as it came
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="esfis",
         usage="esfis [COMMAND [OPTION ...]]",
         description="One private memory for every AI assistant you use.\n"

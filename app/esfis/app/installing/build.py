@@ -13,6 +13,7 @@ from esfis.app import __version__
 # Only the executable has it.
 BUILT_FILE = Path(__file__).with_name("built.txt")
 RECORD = "installed.json"
+_UNREADABLE = (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Build:
 
     @classmethod
     def installed(cls, bin_folder: Path) -> "Build | None":
-        with suppress(OSError, ValueError, LookupError, TypeError):
+        with suppress(*_UNREADABLE):
             record = json.loads((bin_folder / RECORD).read_bytes())
             return cls(str(record["version"]), record["built"] and str(record["built"]))
         return None
@@ -43,7 +44,7 @@ class Build:
 
 def adopt_recorded_variables() -> None:
     """A hook's entry has no place for ESFIS_HOME, and on Windows no script stands in between."""
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+    with suppress(*_UNREADABLE):
         record = json.loads(Path(sys.argv[0]).with_name(RECORD).read_bytes())
         for name, value in record["variables"].items():
             os.environ.setdefault(name, value)

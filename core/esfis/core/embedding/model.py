@@ -37,6 +37,10 @@ class Model(ABC):
                     self._problem = f"the model could not be loaded ({_first_line(error)})"
             return self._embedder
 
+    def unload(self) -> None:
+        """Gives back its memory, and its files, which Windows cannot delete while they are open."""
+        self._embedder = None
+
     @abstractmethod
     def is_on_disk(self) -> bool: ...
 
@@ -58,7 +62,7 @@ class OnnxModel(Model):
     @property
     def tag(self) -> str:
         """Known without loading the model."""
-        return self._embedder.tag if self._embedder else model_files.tag()
+        return embedder.tag if (embedder := self._embedder) else model_files.tag()
 
     @property
     def absence(self) -> str:

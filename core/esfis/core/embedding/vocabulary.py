@@ -8,6 +8,7 @@ just those, and gives the ids that it would give with all of them.
 import json
 import sqlite3
 import threading
+import weakref
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -55,6 +56,7 @@ class Vocabulary:
         self._db = sqlite3.connect(
             f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False
         )
+        weakref.finalize(self, self._db.close)
         settings = self._db.execute("SELECT * FROM settings").fetchone()
         self._first, self._last, pattern, long_entries = settings
         self._long_entries: list[str] = json.loads(long_entries)

@@ -19,7 +19,7 @@ def load(home: Home) -> dict[Source, str]:
         }
     except FileNotFoundError:
         return {}
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, RecursionError, KeyError, TypeError) as error:
         raise InvalidInput(
             f"{home.imports} is damaged ({error}). Delete it, and import again."
         ) from error
