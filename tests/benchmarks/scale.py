@@ -3,9 +3,11 @@
 The texts are generated. Past the first 2,000, each vector is a perturbed copy of a real one.
 """
 
+import shutil
 import time
 from dataclasses import replace
 from statistics import median, quantiles
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -67,6 +69,13 @@ def measure(home, questions, prompt, new_texts):
     }
 
 
+def rebuild_s(home):
+    with TemporaryDirectory() as copy:
+        shutil.copytree(home / ".esfis", copy, dirs_exist_ok=True)
+        with Store(copy) as store:
+            return milliseconds(store.rebuild) / 1000
+
+
 def bulk_embedding(texts):
     embedder = Granite(shared_models() / model_files.NAME)
     one_by_one = milliseconds(lambda: [embedder.embed([text]) for text in texts[::2]])
@@ -92,6 +101,7 @@ def main():
             stores.add_in_bulk(store, map(suites.Item, texts[stored:size]))
             store.prepare()
             columns.append(measure(home, questions, prompt, [texts.pop() for _ in range(40)]))
+            columns[-1]["Rebuild, without vectors, s"] = rebuild_s(home)
     rows = [
         [name, *(column[name] for column in columns), columns[-1][name] / first]
         for name, first in columns[0].items()

@@ -1,0 +1,65 @@
+"""formats/ has a store in each released format. Every later release must open them, unedited."""
+
+import json
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from esfis.core import Store, config
+from esfis.core.home import Home
+from esfis.core.notes import sources
+from esfis.core.storage import migrations
+from tests.durability.tools import assert_the_log_agrees
+
+FORMATS = Path(__file__).with_name("formats")
+EXPECTED = json.loads((FORMATS / "1/expected.json").read_bytes())
+
+
+def in_any_zone(memory):
+    return {
+        key: datetime.fromisoformat(value) if value and key.endswith("_at") else value
+        for key, value in memory.items()
+        if key in EXPECTED["memories"][0]
+    }
+
+
+@pytest.fixture(params=[None, "memory.db", "log.jsonl"], ids=["whole", "log alone", "no log"])
+def first(request, home):
+    shutil.copytree(FORMATS / "1", home / ".esfis")
+    if request.param:
+        (home / ".esfis" / request.param).unlink()
+    with Store() as store:
+        store.prepare()
+        yield store
+
+
+def test_each_schema_has_its_store():
+    versions = sorted(int(folder.name) for folder in FORMATS.iterdir())
+    assert versions == [*range(1, len(migrations.STEPS) + 1)]
+
+
+def test_the_first_format_keeps_every_memory_and_its_past(first):
+    found = [m.to_json() for m in first.memories(include_inactive=True).memories]
+    assert [*map(in_any_zone, found)] == [*map(in_any_zone, EXPECTED["memories"])]
+    for day, ids in EXPECTED["as_of"].items():
+        assert [m.id for m in first.memories(as_of=day).memories] == ids
+    assert [m.id for m in first.lineage(1)] == [1, 8]
+    assert_the_log_agrees()
+
+
+def test_the_first_format_is_searched_and_written(first):
+    assert first.recall("Where does Núria live?").memories[0].memory.id == 8
+    assert first.recall("5434").memories[0].memory.id == 2
+    assert first.remember("plays the oboe.").status == "known"
+    assert first.review() == []  # its look-alikes were kept
+    assert first.remember("Plays the flute").memory.id == 16
+
+
+def test_the_first_format_keeps_its_settings_and_what_was_imported(first, home):
+    settings = config.load(Home.locate().config)
+    assert (settings.language, settings.correct_threshold) == ("ca", 0.9)
+    assert [source.path for source in sources.load(Home.locate())] == [Path("/home/ana/notes")]
+    (home / "vell.md").write_text("---\ndescription: An old note\n---\nNo longer wanted.\n")
+    assert first.import_notes(home / "vell.md").added == 0  # it was forgotten
