@@ -18,6 +18,7 @@ from esfis.app.mcp.stdio import INTERNAL_ERROR, Channel
 from esfis.app.upkeep import Upkeep
 from esfis.core import InvalidInput, Store
 from esfis.core.notes import markdown
+from esfis.core.observing import conversation
 from tests.durability.fuzzing import effort
 from tests.durability.tools import assert_the_log_agrees
 
@@ -118,6 +119,17 @@ def test_deeply_nested_json_in_a_file_of_ours_is_no_crash(home, name):
             [sys.executable, "-m", "esfis", *words], capture_output=True, text=True
         )
         assert "Traceback" not in ran.stderr, words
+
+
+@pytest.mark.parametrize("name", ["memory.db", "memory.db-shm"])
+def test_giving_the_store_its_own_database_does_not_unlock_it(store, home, name):
+    store.remember("Plays the oboe")
+    assert store.import_notes(home / ".esfis" / name).skipped
+    with pytest.raises(InvalidInput, match="is a database"):
+        conversation.read_file(home / ".esfis" / name)
+    subprocess.run([sys.executable, "-m", "esfis", "--forget", "1"], check=True)
+    assert (home / ".esfis/memory.db-wal").exists()  # the last process to leave removes it
+    assert not store.get(1).active
 
 
 def test_a_mistyped_setting_is_named(esfis, configure, caplog):

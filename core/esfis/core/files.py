@@ -102,6 +102,14 @@ def _replace(source: Path, target: Path) -> None:
     source.replace(target)
 
 
+def is_database(path: Path) -> bool:
+    """Goes by the name, since a file that SQLite has open must not be opened any other way.
+
+    Closing it would drop this process's locks on it, and another would then delete its WAL.
+    """
+    return real(path).suffix.lower() in (".db", ".db-shm")
+
+
 def sidecars(database: Path) -> list[Path]:
     """The files that SQLite may keep beside a database, and that must travel with it."""
     return [database.with_name(database.name + end) for end in ("-wal", "-shm", "-journal")]

@@ -106,7 +106,9 @@ class _Walk:
                 self._skip(path, "It is an index, not a note.")
             return
         if not is_markdown:
-            may_be_graph = is_named or suffix in (".json", ".jsonl")
+            may_be_graph = (
+                not files.is_database(path) if is_named else suffix in (".json", ".jsonl")
+            )
             if not (may_be_graph and stat.S_ISREG(status.st_mode) and graph_file.is_graph(path)):
                 if is_named or path.name in graph_file.USUAL_NAMES:
                     self._skip(path, "It is neither a .md note nor an MCP memory server's graph.")

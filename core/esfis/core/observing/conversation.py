@@ -10,7 +10,7 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from esfis.core import inputs, times
+from esfis.core import files, inputs, times
 from esfis.core.errors import InvalidInput
 from esfis.core.splitting import split
 
@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 
 
 def read_file(path: Path) -> str:
+    if files.is_database(path):
+        raise InvalidInput(f"{path} is a database, not a conversation.")
     try:
         with path.open("rb") as file:
             return read(file, str(path))
