@@ -1,10 +1,14 @@
 """Where the executable starts: undoes what PyInstaller changed, and then is esfis."""
 
 import os
+import runpy
 import sys
 
 from esfis.app.installing import copies
 from esfis.app.main import main
+
+if not sys.argv[1:]:
+    runpy.run_path(f"{vars(sys)['_MEIPASS']}/start_qt.py")
 
 # What esfis starts, such as a file manager or another esfis, must not get this bundle's libraries.
 os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"

@@ -37,7 +37,10 @@ datas = [entry for entry in found.datas if contents.is_used(entry[0])]
 libraries.check(binaries)
 datas += licences.gather([*found.pure, *binaries, *datas], WORK)
 
-code = [PYZ(found.pure), found.scripts]
+# Qt's start-up hook loads Qt, so it goes in as a file that entry.py runs only for the window.
+(qt_hook,) = [script for script in found.scripts if script[0] == "pyi_rth_pyside6"]
+datas.append(("start_qt.py", qt_hook[1], "DATA"))
+code = [PYZ(found.pure), [script for script in found.scripts if script != qt_hook]]
 look = {"icon": str(picture)} if (picture := icon.render(WORK)) else {}
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from esfis.app.installing import launcher
@@ -99,6 +100,7 @@ def test_a_newer_build_takes_over_and_the_old_copy_goes_once_it_is_idle(copy, in
         recall = {"name": "recall", "arguments": {"query": "Where does her sister live?"}}
         assert "Girona" in ask(running, "tools/call", **recall)["content"][0]["text"]
         assert old.exists()
+        assert not any("Qt" in part.path for part in psutil.Process(running.pid).memory_maps())
 
     with serving():
         deadline = time.monotonic() + 60
