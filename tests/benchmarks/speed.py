@@ -20,7 +20,7 @@ from tests.benchmarks.servers import Running, milliseconds
 from tests.support import EXECUTABLE, temporary_home
 
 MEMORIES = 270
-STARTS = 5
+STARTS = 15
 IDLE_S = 3
 
 

@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             from esfis.app.mcp.server import serve
 
             serve()
-        from esfis.app.cli.commands import run
+        from esfis.app.cli.running import run
 
         return run(options)
     except KeyboardInterrupt:

@@ -57,6 +57,7 @@ class AsyncStore:
     import_notes = awaitable(Store.import_notes, queued=False)
     refresh_imports = awaitable(Store.refresh_imports, queued=False)
     export = awaitable(Store.export, queued=False)
+    set_client = awaitable(Store.set_client)
     is_prepared = awaitable(Store.is_prepared)
     remember = awaitable(Store.remember)
     correct = awaitable(Store.correct)

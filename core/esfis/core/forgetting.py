@@ -10,7 +10,7 @@ from esfis.core import files
 from esfis.core.context import Context
 from esfis.core.errors import MemoryNotFound
 from esfis.core.memory import Deleted, Memory
-from esfis.core.storage import database, journal, replay
+from esfis.core.storage import database, failures, journal, replay
 
 
 def forget(context: Context, ids: Sequence[int], reason: str | None) -> list[Memory]:
@@ -65,7 +65,7 @@ def _scrub_backups(folder: Path, ids: Collection[int]) -> list[Path]:
                 journal.blank(path, ids)
             elif not _scrub_database(path, ids):
                 unclean += filter(Path.exists, [path, *files.sidecars(path)])
-        except (OSError, *database.FAILURES):
+        except (OSError, *failures.OF_SQLITE):
             unclean.append(path)
     return unclean
 

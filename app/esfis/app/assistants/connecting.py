@@ -13,7 +13,7 @@ from esfis.app.assistants.user_files import Change, LeftAlone, UserFiles
 from esfis.app.installing import launcher
 from esfis.core import files
 from esfis.core.home import Home
-from esfis.core.storage.database import explained
+from esfis.core.storage.failures import explained
 
 
 @dataclass(frozen=True)

@@ -1,59 +1,16 @@
-"""Runs one command against the store, and reports it as text or as JSON."""
+"""The commands that work on the store."""
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping
 
-from esfis.app import __version__
 from esfis.app.cli import output, transfer
 from esfis.app.cli.output import Output
 from esfis.app.cli.preparing import prepare
-from esfis.core import (
-    EsfisError,
-    Explanation,
-    Saved,
-    Store,
-    inputs,
-    lines,
-)
+from esfis.core import Explanation, Saved, Store, inputs, lines
 
 # A command prints its text through `Output`, and returns what --json prints instead.
 Command = Callable[[Store, Namespace, Output], object]
-
-
-def run(options: Namespace) -> int:
-    out = output.for_stdout(silent=bool(options.json))
-    status = 0
-    try:
-        try:
-            result = _dispatch(options, out)
-        except output.PartlyFailed as failure:
-            result, status = failure.result, 1
-        if options.json:
-            print(lines.json_text(result))
-        sys.stdout.flush()
-    except EsfisError as error:
-        output.warn(str(error))
-        return 1
-    except OSError as error:  # the store's own arrive as EsfisError, so this is stdout's
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush
-        if not isinstance(error, BrokenPipeError):  # a reader such as head has seen enough
-            output.warn(str(error))
-            return 1
-    return status
-
-
-def _dispatch(options: Namespace, out: Output) -> object:
-    if options.command == "version":
-        out.say(f"esfis {__version__}")
-        return {"version": __version__}
-    if options.command in _COMMANDS:
-        with Store(source="cli") as store:
-            return _COMMANDS[options.command](store, options, out)
-    from esfis.app.cli import setting_up
-
-    return setting_up.COMMANDS[options.command](options, out)
 
 
 def _add(store: Store, options: Namespace, out: Output) -> object:
@@ -237,7 +194,7 @@ def _explain(explanation: Explanation, out: Output) -> None:
         out.say(f"      {listed(one.signals)}; shared words: {', '.join(one.words) or 'none'}")
 
 
-_COMMANDS: dict[str, Command] = {
+COMMANDS: dict[str, Command] = {
     "add": _add,
     "recall": _recall,
     "list": _list,

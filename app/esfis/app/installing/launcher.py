@@ -15,7 +15,7 @@ from esfis.app.installing import copies, menu_entry
 from esfis.app.installing.build import RECORD, Build
 from esfis.core import EsfisError, files
 from esfis.core.home import Home
-from esfis.core.storage.database import explained
+from esfis.core.storage.failures import explained
 
 # An assistant may have been starting the old copy just as it was replaced.
 OLD_COPIES_STAY_S = 600

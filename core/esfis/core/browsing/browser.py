@@ -13,7 +13,7 @@ from esfis.core.draft import Draft
 from esfis.core.embedding import offer
 from esfis.core.memory import Memory, Saved
 from esfis.core.search import kept
-from esfis.core.storage.database import explained
+from esfis.core.storage.failures import explained
 from esfis.core.storage.records import last_change
 from esfis.core.store import Store
 

@@ -3,7 +3,7 @@
 from esfis.core import config
 from esfis.core.context import Context
 from esfis.core.embedding import choice
-from esfis.core.storage.database import explained
+from esfis.core.storage.failures import explained
 
 # Short texts often get no language at all, so a few unread memories prove nothing.
 UNREAD_SHARE = 0.2

@@ -20,7 +20,7 @@ from esfis.core.notes.deciding import Decision, History, Seen
 from esfis.core.notes.finding import File, Found, Source
 from esfis.core.notes.note import Note
 from esfis.core.storage import replay
-from esfis.core.storage.database import explained
+from esfis.core.storage.failures import explained
 from esfis.core.storage.journal import Entry
 from esfis.core.storage.ledger import Writer
 from esfis.core.storage.records import Records, last_change

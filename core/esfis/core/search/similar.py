@@ -12,7 +12,7 @@ from esfis.core.search.calibration import fitted
 from esfis.core.search.index import Index, best_rows
 from esfis.core.search.passages import PASSAGE_CHARS
 from esfis.core.search.space import Mask, Space
-from esfis.core.storage.database import explained
+from esfis.core.storage.failures import explained
 from esfis.core.storage.records import Records, View
 from esfis.core.words import stem, words
 

@@ -7,15 +7,14 @@ from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, bindparam, func, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from esfis.core.embedding.base import Embedding
-from esfis.core.storage.schema import memories, token_signs, vectors
+from esfis.core.storage.schema import given_ids, memories, token_signs, vectors
 
 _ROWS_AT_ONCE = 2048
 _SCALE_BYTES = 4
 
-_IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
 _TAGGED = vectors.c.embedder == bindparam("tag")
 # Another process may have embedded or deleted the memory meanwhile.
 _ADD = (
@@ -34,7 +33,7 @@ _SINCE = select(vectors.c.space, vectors.c.seq, vectors.c.id, vectors.c.vector).
 _SIGNS = (
     select(vectors.c.id, token_signs.c.signs)
     .join(token_signs, token_signs.c.seq == vectors.c.seq)
-    .where(vectors.c.id.in_(_IDS), _TAGGED)
+    .where(vectors.c.id.in_(given_ids), _TAGGED)
 )
 
 

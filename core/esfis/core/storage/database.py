@@ -1,4 +1,4 @@
-"""Connections to memory.db: their transactions, their failures, and upgrading the schema."""
+"""Connections to memory.db: their transactions, and upgrading the schema."""
 
 import os
 import sqlite3
@@ -8,18 +8,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from sqlalchemy import URL, Connection, NullPool, create_engine
-from sqlalchemy.exc import DBAPIError
 
 from esfis.core import files
-from esfis.core.errors import StoreBusy, StoreDamaged, StoreError, StoreTooNew
+from esfis.core.errors import StoreTooNew
 from esfis.core.home import Home
 from esfis.core.storage import migrations
-
-# Long enough for another process to rebuild a large store.
-BUSY_TIMEOUT_S = 60
-
-FAILURES = (DBAPIError, sqlite3.Error)
-_REBUILD = "Run esfis --rebuild, which makes it again from the log."
+from esfis.core.storage.failures import BUSY_TIMEOUT_S
 
 
 def connect(path: Path) -> Connection:
@@ -56,46 +50,6 @@ def transaction(db: Connection, *, write: bool) -> Iterator[None]:
         driver.commit()
     finally:
         driver.rollback()
-
-
-@contextmanager
-def explained(home: Home) -> Iterator[None]:
-    """Turns the failures of SQLite and of the disk into errors fit to show."""
-    busy = (
-        f"Another process has kept {home.database} locked for {BUSY_TIMEOUT_S} seconds. Try again."
-    )
-    try:
-        yield
-    except FAILURES as error:
-        cause, code = _cause(error), _code(error)
-        if code == sqlite3.SQLITE_BUSY:
-            raise StoreBusy(busy) from error
-        if is_damage(error):
-            raise StoreDamaged(f"{home.database} is damaged: {cause}. {_REBUILD}") from error
-        advice = _REBUILD.replace("Run", "If that persists, run")
-        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            advice = "See that the disk has space."
-        elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-            advice = f"See that you may write in {home.root}."
-        raise StoreError(f"Cannot use {home.database}: {cause}. {advice}") from error
-    except TimeoutError as error:
-        raise StoreBusy(busy) from error
-    except OSError as error:
-        raise StoreError(f"Cannot use {error.filename or home.root}: {error.strerror}.") from error
-
-
-def is_damage(error: BaseException) -> bool:
-    return _code(error) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
-
-
-@contextmanager
-def unless_damaged() -> Iterator[None]:
-    """Leaves the block early if the file is not a sound database."""
-    try:
-        yield
-    except FAILURES as error:
-        if not is_damage(error):
-            raise
 
 
 def is_ours(db: Connection) -> bool:
@@ -153,14 +107,6 @@ def _open(path: Path) -> sqlite3.Connection:
     driver = sqlite3.connect(address, BUSY_TIMEOUT_S, check_same_thread=False, uri=True)
     driver.execute("PRAGMA foreign_keys = ON")
     return driver
-
-
-def _cause(error: BaseException) -> BaseException | None:
-    return error.orig if isinstance(error, DBAPIError) else error
-
-
-def _code(error: BaseException) -> int:
-    return int(getattr(_cause(error), "sqlite_errorcode", 0)) & 0xFF  # without the extended part
 
 
 def _pragma(db: Connection, name: str) -> int:

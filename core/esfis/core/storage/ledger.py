@@ -18,7 +18,7 @@ from esfis.core import files, times
 from esfis.core.errors import StoreClosed
 from esfis.core.home import Home
 from esfis.core.memory import Memory, Progress, Rebuilt
-from esfis.core.storage import database, journal, recovery, replay
+from esfis.core.storage import database, failures, journal, recovery, replay
 from esfis.core.storage.journal import Entry
 from esfis.core.storage.schema import changes
 
@@ -96,7 +96,7 @@ class Ledger:
                     if writer.entries:
                         start = files.size(self.home.log)
                         replay.set_position(db, journal.append(self.home.log, writer.entries))
-            except database.FAILURES:
+            except failures.OF_SQLITE:
                 if start is not None:  # or what was reported as not saved would turn up later
                     os.truncate(self.home.log, start)
                 raise
@@ -119,17 +119,17 @@ class Ledger:
     def _locked(self) -> Iterator[None]:
         with self._in_turn():
             self.home.create()
-            with files.lock(self.home.lock, database.BUSY_TIMEOUT_S):
+            with files.lock(self.home.lock, failures.BUSY_TIMEOUT_S):
                 yield
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
-        with self._turn, database.explained(self.home):
+        with self._turn, failures.explained(self.home):
             if self._closed:
                 raise StoreClosed("This store has been closed.")
             try:
                 yield
-            except database.FAILURES:
+            except failures.OF_SQLITE:
                 self._disconnect()  # opening it again mends what can be mended
                 raise
 
@@ -143,7 +143,7 @@ class Ledger:
         """An ordinary start, which needs no lock."""
         self.home.create()
         self._inode = self._current_inode()  # first, so that a swap meanwhile is noticed later
-        with suppress(*database.FAILURES), database.closed_on_failure(self.home.database) as db:
+        with suppress(*failures.OF_SQLITE), database.closed_on_failure(self.home.database) as db:
             if database.is_current(db) and replay.position(db) == files.size(self.home.log):
                 self._db = db
             else:

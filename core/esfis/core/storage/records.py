@@ -14,10 +14,17 @@ from esfis.core.errors import Conflict, MemoryNotFound
 from esfis.core.inputs import MAX_INTEGER
 from esfis.core.memory import Memory, Page
 from esfis.core.projects import Projects
-from esfis.core.storage.schema import changes, log_position, memories, notes, projects, vectors
+from esfis.core.storage.schema import (
+    changes,
+    given_ids,
+    log_position,
+    memories,
+    notes,
+    projects,
+    vectors,
+)
 
-_IDS = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
-_BY_IDS = select(memories).where(memories.c.id.in_(_IDS))
+_BY_IDS = select(memories).where(memories.c.id.in_(given_ids))
 _NEWEST_FIRST = (memories.c.created_at.desc(), memories.c.id.desc())
 _LAST_CHANGE = select(func.coalesce(func.max(changes.c.seq), 0))
 # The condition is spelled out, or SQLite could not use the partial index.

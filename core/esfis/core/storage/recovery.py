@@ -12,7 +12,7 @@ from esfis.core import files
 from esfis.core.errors import StoreError
 from esfis.core.home import Home
 from esfis.core.memory import Progress, Rebuilt
-from esfis.core.storage import database, journal, replay
+from esfis.core.storage import database, failures, journal, replay
 from esfis.core.storage.schema import memories
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def open_mended(home: Home) -> Connection:
     """Connect to a database that agrees with the log, creating, upgrading or replacing it."""
     is_blank = not home.database.exists()
     if not is_blank:
-        with database.unless_damaged(), database.closed_on_failure(home.database) as db:
+        with failures.unless_damaged(), database.closed_on_failure(home.database) as db:
             if database.is_ours(db):
                 database.upgrade(db, home)
                 with database.transaction(db, write=True):
@@ -56,7 +56,7 @@ def rebuild(home: Home, progress: Progress) -> Rebuilt:
     known: set[tuple[str, int]] = set()
     if home.database.exists():
         # First, or what only a sound database still has would be thrown away.
-        with suppress(*database.FAILURES), closing(database.connect(home.database)) as old:
+        with suppress(*failures.OF_SQLITE), closing(database.connect(home.database)) as old:
             if database.is_current(old):
                 with database.transaction(old, write=True):
                     catch_up(old, home)
@@ -107,7 +107,7 @@ def _copy_into_place(new: Connection, home: Home) -> Path | None:
     Returns the copy of what it held, or None if it is too damaged for this.
     """
     if home.database.exists():
-        with database.unless_damaged(), closing(database.connect(home.database)) as old:
+        with failures.unless_damaged(), closing(database.connect(home.database)) as old:
             if database.is_current(old):
                 kept = database.back_up(old, home, "replaced")
                 database.copy(new, old)

@@ -1,6 +1,6 @@
 """The tables as queries see them. `migrations` creates them; docs/storage.md describes them."""
 
-from sqlalchemy import Boolean, Integer, LargeBinary, Text, column, table
+from sqlalchemy import Boolean, Integer, LargeBinary, Text, bindparam, column, func, select, table
 
 memories = table(
     "memories",
@@ -29,3 +29,6 @@ vectors = table(
 )
 token_signs = table("token_signs", column("seq", Integer), column("signs", LargeBinary))
 log_position = table("log_position", column("bytes", Integer), column("generation", Integer))
+
+# The parameter "ids", a JSON list: one statement serves for any number of them.
+given_ids = select(func.json_each(bindparam("ids")).table_valued("value").c.value)

@@ -1,0 +1,64 @@
+"""What the failures of SQLite and of the disk mean, and how to tell the user."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.exc import DBAPIError
+
+from esfis.core.errors import StoreBusy, StoreDamaged, StoreError
+from esfis.core.home import Home
+
+# Long enough for another process to rebuild a large store.
+BUSY_TIMEOUT_S = 60
+
+OF_SQLITE = (DBAPIError, sqlite3.Error)
+_REBUILD = "Run esfis --rebuild, which makes it again from the log."
+
+
+@contextmanager
+def explained(home: Home) -> Iterator[None]:
+    """Turns the failures of SQLite and of the disk into errors fit to show."""
+    busy = (
+        f"Another process has kept {home.database} locked for {BUSY_TIMEOUT_S} seconds. Try again."
+    )
+    try:
+        yield
+    except OF_SQLITE as error:
+        cause, code = _cause(error), _code(error)
+        if code == sqlite3.SQLITE_BUSY:
+            raise StoreBusy(busy) from error
+        if _is_damage(error):
+            raise StoreDamaged(f"{home.database} is damaged: {cause}. {_REBUILD}") from error
+        advice = _REBUILD.replace("Run", "If that persists, run")
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            advice = "See that the disk has space."
+        elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            advice = f"See that you may write in {home.root}."
+        raise StoreError(f"Cannot use {home.database}: {cause}. {advice}") from error
+    except TimeoutError as error:
+        raise StoreBusy(busy) from error
+    except OSError as error:
+        raise StoreError(f"Cannot use {error.filename or home.root}: {error.strerror}.") from error
+
+
+def _is_damage(error: BaseException) -> bool:
+    return _code(error) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+
+
+@contextmanager
+def unless_damaged() -> Iterator[None]:
+    """Leaves the block early if the file is not a sound database."""
+    try:
+        yield
+    except OF_SQLITE as error:
+        if not _is_damage(error):
+            raise
+
+
+def _cause(error: BaseException) -> BaseException | None:
+    return error.orig if isinstance(error, DBAPIError) else error
+
+
+def _code(error: BaseException) -> int:
+    return int(getattr(_cause(error), "sqlite_errorcode", 0)) & 0xFF  # without the extended part
