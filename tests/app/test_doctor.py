@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -65,12 +66,13 @@ def test_what_is_merely_missing_is_a_warning(doctor, home, monkeypatch):
     assert has(found, "keyring warning", "ANTHROPIC_API_KEY")
 
 
-def test_a_damaged_log_is_mended_as_advised(doctor, log):
+def test_a_log_that_rotted_unnoticed_is_mended_as_advised(doctor, esfis, log):
+    before = log.stat()
     log.write_bytes(b"?" + log.read_bytes()[1:])
-    assert has(doctor(fails=True), "log problem", "lacks changes to #1", "Move it away")
-    log.unlink()
-    assert has(doctor(fails=False), "written again")
-    assert b"oboe" in log.read_bytes()
+    os.utime(log, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert has(doctor(fails=True), "log problem", "lacks changes to #1", "--rebuild")
+    assert esfis("--rebuild", "--json")["lost"] == []
+    assert has(doctor(fails=False), "log ok")
 
 
 def test_a_damaged_database_and_wrong_settings_are_named(doctor, database, configure):

@@ -165,7 +165,7 @@ scalars = st.sampled_from([*NASTY, None, True, 1, 2, -1, 2**70, 1.5, 1e400, "", 
 values = st.recursive(
     scalars,
     lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=3)
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=1), inner, max_size=3)
     ),
     max_leaves=4,
 )

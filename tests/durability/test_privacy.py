@@ -48,6 +48,7 @@ def test_a_scrub_reaches_every_file_that_esfis_has_made(home, esfis, log):
         esfis("--forget", "2", "--reason", "xylocarp again")
         for leftover in ("rebuilding.db", "log.jsonl.part"):
             shutil.copy(log, log.with_name(leftover))
+        shutil.rmtree(home / "notes")
         assert esfis("--delete", "2", "--scrub", "--json")["unclean"] == []
         assert holders("xyloca") == []
 

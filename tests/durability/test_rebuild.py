@@ -64,7 +64,8 @@ def test_a_short_log_is_mended_first(memories, log):
         assert everything(store) == memories
 
 
-def test_a_damaged_line_is_named_with_what_it_cost(memories, log, esfis):
+def test_a_damaged_line_is_named_with_what_it_cost(memories, log, database, esfis):
+    wreck(database, "memories")
     lines = log.read_bytes().splitlines(keepends=True)
     lines[9] = b"\0" * len(lines[9])  # its line break too, which joins it to the next
     log.write_bytes(b"".join(lines))

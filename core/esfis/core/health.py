@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from esfis.core import files, lines
+from esfis.core import lines
 from esfis.core.context import Context
 from esfis.core.embedding import choice, offer
 from esfis.core.errors import EsfisError
-from esfis.core.storage import journal, replay
+from esfis.core.storage import database
+from esfis.core.storage.comparing import compare
 from esfis.core.store import Store
 
 DAMAGED_NAMED = 5
+REBUILD = "Run esfis --rebuild"
 
 Status = Literal["ok", "warning", "problem"]
 
@@ -35,32 +37,28 @@ def examine(store: Store) -> Iterator[Finding]:
 def _database(context: Context) -> Finding:
     path = context.home.database
     with context.ledger.reading() as db:
-        verdict = db.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
+        fault = database.damage(db)
         count = db.exec_driver_sql("SELECT count(*) FROM memories").scalar_one()
-    if verdict != "ok":
-        fix = "Run esfis --rebuild"
-        return Finding("store", "problem", f"{path} is damaged: {verdict}", fix)
+    if fault:
+        return Finding("store", "problem", f"{path} is damaged: {fault}", REBUILD)
     with context.ledger.writing():  # fails if the home is read-only
         return Finding("store", "ok", f"{lines.counted(count, 'memory', 'memories')} in {path}")
 
 
 def _log(context: Context) -> Finding:
     path = context.home.log
-    damaged, logged = [], set[tuple[str, int]]()
-    with context.ledger.reading() as db:  # first, since the log is never behind the database
-        applied = replay.applied(db)
-        for line in journal.read(path) if files.size(path) else ():
-            logged.update((entry.op, entry.id) for entry in line.entries)
-            damaged += [line.number] if line.damage else []
-    if lost := sorted({memory_id for _, memory_id in applied - logged}):
-        detail = f"{path} lacks changes to {lines.ids(lost[:DAMAGED_NAMED])}."
-        fix = "Move it away, and esfis will write it again from the database."
-        return Finding("log", "problem", detail, fix)
-    if damaged:
-        count = lines.counted(len(damaged), "damaged line")
-        detail = f"{path} has {count}, the first being line {damaged[0]}."
-        return Finding("log", "warning", detail, "Nothing is lost: every change has a whole line.")
-    return Finding("log", "ok", f"{lines.counted(len(logged), 'change')} in {path}")
+    with context.ledger.alone() as db:
+        found = compare(db, path)
+    if found.unlogged:
+        detail = f"{path} lacks changes to {lines.ids(found.unlogged[:DAMAGED_NAMED])}."
+        return Finding("log", "problem", detail, f"{REBUILD}, which mends the log first.")
+    if found.unapplied_from is not None:
+        return Finding("log", "problem", f"{path} has changes that the database lacks.", REBUILD)
+    if found.damaged:
+        count = lines.counted(len(found.damaged), "damaged line")
+        detail = f"{path} has {count}, the first being line {found.damaged[0].number}."
+        return Finding("log", "warning", detail, "Its other lines agree with the database.")
+    return Finding("log", "ok", f"{lines.counted(found.changes, 'change')} in {path}")
 
 
 def _model(context: Context) -> Finding:
@@ -78,5 +76,6 @@ def _model(context: Context) -> Finding:
         status: Status = "warning" if offer.is_due(context) else "ok"
         return Finding("model", status, choice.APPLE_LIMITS, choice.ONNX_OFFER)
     if waiting:
-        return Finding("model", "warning", f"{waiting:,} memories are not indexed yet.", fix)
+        count = lines.counted(waiting, "memory is", "memories are")
+        return Finding("model", "warning", f"{count} not indexed yet.", fix)
     return Finding("model", "ok", f"It loads, from {model.folder}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from esfis.core import EsfisError, StoreDamaged
+from esfis.core import EsfisError, StoreDamaged, lines
 from esfis.core.browsing.browser import Browser
 from esfis.core.browsing.listing import Facets
 from esfis.core.config import Config
@@ -141,7 +141,12 @@ class Session(QObject):
             text += " " + trn(
                 "{n} damaged line was skipped.", "{n} damaged lines were skipped.", damaged
             )
-        self.noticed.emit(Notice(text, is_failure=bool(damaged)))
+        if rebuilt.lost:
+            ids = lines.shortened(lines.ids(rebuilt.lost), 80)
+            text += " " + tr(
+                "The log lacks changes to {ids}. {path} has them.", ids=ids, path=rebuilt.kept
+            )
+        self.noticed.emit(Notice(text, is_failure=bool(damaged or rebuilt.lost)))
         self._last_change = None
         self.prepare_model()
 

@@ -84,6 +84,22 @@ def upgrade(db: Connection, home: Home | None) -> None:
             db.exec_driver_sql(f"PRAGMA user_version = {taken + 1}")
 
 
+def damage(db: Connection) -> str | None:
+    """The first fault that reading every page finds."""
+    verdict = str(db.exec_driver_sql("PRAGMA integrity_check(1)").scalar())
+    return None if verdict == "ok" else verdict
+
+
+def wipe_free_space(db: Connection) -> bool:
+    """Deleted text lingers in the word index, in free pages and in the write-ahead log.
+
+    Returns False if a reader in another process kept the last of those from being emptied.
+    """
+    db.exec_driver_sql("INSERT INTO words (words) VALUES ('optimize')")
+    db.exec_driver_sql("VACUUM")
+    return not db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+
+
 def back_up(db: Connection, home: Home, why: str) -> Path:
     backup = home.backup_path(home.database, why)
     backup.touch(mode=0o600)

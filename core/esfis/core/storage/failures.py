@@ -29,7 +29,7 @@ def explained(home: Home) -> Iterator[None]:
         if code == sqlite3.SQLITE_BUSY:
             raise StoreBusy(busy) from error
         if _is_damage(error):
-            raise StoreDamaged(f"{home.database} is damaged: {cause}. {_REBUILD}") from error
+            raise damaged(home, cause) from error
         advice = _REBUILD.replace("Run", "If that persists, run")
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             advice = "See that the disk has space."
@@ -40,6 +40,10 @@ def explained(home: Home) -> Iterator[None]:
         raise StoreBusy(busy) from error
     except OSError as error:
         raise StoreError(f"Cannot use {error.filename or home.root}: {error.strerror}.") from error
+
+
+def damaged(home: Home, cause: object) -> StoreDamaged:
+    return StoreDamaged(f"{home.database} is damaged: {cause}. {_REBUILD}")
 
 
 def _is_damage(error: BaseException) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from esfis.core import files, lines, times
 from esfis.core.errors import StoreTooNew
@@ -58,6 +58,13 @@ class Line:
     damage: str | None = None
 
 
+class Stamp(NamedTuple):
+    """Differs once anything has written to the log."""
+
+    bytes: int
+    modified: int
+
+
 _TIMES = ("at", "created_at", "expires_at")
 _IDS = ("id", "by", "supersedes", "restores")
 _NEEDS = {"add": "text", "supersede": "by", "forget": "id", "delete": "id"}
@@ -77,29 +84,31 @@ def encode(entry: Entry) -> bytes:
     return lines.json_text(dict(sorted({**line, "v": FORMAT}.items()))).encode() + b"\n"
 
 
-def append(path: Path, entries: Iterable[Entry]) -> int:
-    """Add the lines durably, or none of them. Returns the log's new size."""
+def stamp(path: Path) -> Stamp:
+    size = files.size(path)
+    return Stamp(size, path.stat().st_mtime_ns if size else 0)
+
+
+def append(path: Path, entries: Iterable[Entry]) -> None:
+    """Add the lines durably. After a failure, some of them may be there."""
     data = b"".join(map(encode, entries))
     with open(path, "a+b", buffering=0, opener=files.private) as log:
         start = log.tell()
         log.seek(max(start - 1, 0))
         if log.read(1) not in (b"", b"\n"):  # a torn line must not swallow the next
             data = b"\n" + data
-        try:
-            rest = memoryview(data)
-            while rest:
-                rest = rest[log.write(rest) :]
-            files.sync(log)
-        except OSError:
-            log.truncate(start)
-            raise
+        rest = memoryview(data)
+        while rest:
+            rest = rest[log.write(rest) :]
+        files.sync(log)
     if not start:
         files.sync_folder(path.parent)
-    return start + len(data)
 
 
 def read(path: Path, start: int = 0) -> Iterator[Line]:
     """The lines from byte `start` on."""
+    if not path.exists():
+        return
     with path.open("rb") as log:
         log.seek(start)
         for number, line in enumerate(log, 1):

@@ -1,8 +1,8 @@
 """Keeps the database and the log in step, between threads, processes and crashes.
 
 A write takes the store's lock, changes the rows, appends and syncs the log, and commits the log's
-new size with the rows. So the log is never behind, and whatever lies past the recorded size is a
-write that was cut short, which the next process to come finishes.
+new size and time with the rows. So the log is never behind. When it is not as recorded, a write was
+cut short or someone changed a file, and the next process to come compares the two.
 """
 
 import os
@@ -15,7 +15,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, func, select
 
 from esfis.core import files, times
-from esfis.core.errors import StoreClosed
+from esfis.core.errors import StoreClosed, StoreDamaged
 from esfis.core.home import Home
 from esfis.core.memory import Memory, Progress, Rebuilt
 from esfis.core.storage import database, failures, journal, recovery, replay
@@ -66,7 +66,7 @@ class Ledger:
         self._db: Connection | None = None
         self._inode = 0
         self._closed = False
-        with self.reading():
+        with suppress(StoreDamaged), self.reading():  # it must open, to be rebuilt
             pass
 
     def close(self) -> None:
@@ -77,7 +77,8 @@ class Ledger:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         with self._in_turn():
-            if not (db := self._connection() or self._connect_if_sound()):
+            db = self._connection() or self._connect_if_sound()
+            if not (db and self._has_whole_log(db)):
                 with self.alone() as mended:
                     db = mended
             with database.transaction(db, write=False):
@@ -90,14 +91,15 @@ class Ledger:
             start = None
             try:
                 with database.transaction(db, write=True):
-                    recovery.catch_up(db, self.home)
                     writer = Writer(db)
                     yield writer
                     if writer.entries:
                         start = files.size(self.home.log)
-                        replay.set_position(db, journal.append(self.home.log, writer.entries))
-            except failures.OF_SQLITE:
-                if start is not None:  # or what was reported as not saved would turn up later
+                        journal.append(self.home.log, writer.entries)
+                        replay.set_position(db, journal.stamp(self.home.log))
+            except (OSError, *failures.OF_SQLITE):
+                # Or what was reported as not saved would turn up later.
+                if start is not None and files.size(self.home.log) > start:
                     os.truncate(self.home.log, start)
                 raise
 
@@ -105,7 +107,9 @@ class Ledger:
     def alone(self) -> Iterator[Connection]:
         """The connection, outside any transaction, while no other process can write."""
         with self._locked():
-            if not (db := self._connection()):
+            if db := self._connection():
+                recovery.catch_up(db, self.home)
+            else:
                 db = self._db = recovery.open_mended(self.home)
                 self._inode = self._current_inode()
             yield db
@@ -144,11 +148,16 @@ class Ledger:
         self.home.create()
         self._inode = self._current_inode()  # first, so that a swap meanwhile is noticed later
         with suppress(*failures.OF_SQLITE), database.closed_on_failure(self.home.database) as db:
-            if database.is_current(db) and replay.position(db) == files.size(self.home.log):
+            if database.is_current(db) and self._has_whole_log(db):
                 self._db = db
             else:
                 db.close()
         return self._db
+
+    def _has_whole_log(self, db: Connection) -> bool:
+        """By size alone: a failed write changes the log's time, and a full disk must still read."""
+        database.version(db)
+        return replay.position(db).bytes == files.size(self.home.log)
 
     def _disconnect(self) -> None:
         if self._db is not None:

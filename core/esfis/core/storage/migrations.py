@@ -70,8 +70,12 @@ def m001_create(db: Connection) -> None:
             seq INTEGER PRIMARY KEY REFERENCES vectors ON DELETE CASCADE,
             signs BLOB NOT NULL
         )""",
-        "CREATE TABLE log_position (bytes INTEGER NOT NULL, generation INTEGER NOT NULL)",
-        "INSERT INTO log_position VALUES (0, random())",
+        """CREATE TABLE log_position (
+            bytes INTEGER NOT NULL,
+            modified INTEGER NOT NULL,
+            generation INTEGER NOT NULL
+        )""",
+        "INSERT INTO log_position VALUES (0, 0, random())",
     ):
         db.exec_driver_sql(statement)
 

@@ -6,27 +6,28 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, update
 
 from esfis.core import files
-from esfis.core.errors import StoreError
+from esfis.core.errors import StoreDamaged, StoreError
 from esfis.core.home import Home
 from esfis.core.memory import Progress, Rebuilt
 from esfis.core.storage import database, failures, journal, replay
-from esfis.core.storage.schema import memories
+from esfis.core.storage.comparing import compare
+from esfis.core.storage.records import last_change
+from esfis.core.storage.schema import log_position, memories
 
 logger = logging.getLogger(__name__)
 
 
 def open_mended(home: Home) -> Connection:
     """Connect to a database that agrees with the log, creating, upgrading or replacing it."""
-    is_blank = not home.database.exists()
-    if not is_blank:
+    is_blank = is_new = not home.database.exists()
+    if not is_new:
         with failures.unless_damaged(), database.closed_on_failure(home.database) as db:
             if database.is_ours(db):
                 database.upgrade(db, home)
-                with database.transaction(db, write=True):
-                    catch_up(db, home)
+                catch_up(db, home)
                 return db
             is_blank = database.is_blank(db)
             db.close()
@@ -39,38 +40,69 @@ def open_mended(home: Home) -> Connection:
         logger.warning("%s %s was rebuilt from the log.", home.database, fate)
     elif files.size(home.log):
         logger.warning("%s was missing or empty, and was rebuilt from the log.", home.database)
+    elif not is_new:
+        logger.warning("%s was empty, and there is no log. A new store begins.", home.database)
     return database.connect(home.database)
 
 
 def catch_up(db: Connection, home: Home) -> None:
-    """Whatever the log has past the recorded size is a write that was cut short."""
-    applied, size = replay.position(db), files.size(home.log)
-    if size > applied:
-        replay.apply_log(db, home.log, applied)
-    elif size < applied:
-        _write_log_again(db, home)
+    """If the log is not as the last write left it, one was cut short, or a file was changed."""
+    with database.transaction(db, write=False):
+        is_in_step = replay.position(db) == journal.stamp(home.log)
+    if not is_in_step:
+        _reconcile(db, home)
 
 
 def rebuild(home: Home, progress: Progress) -> Rebuilt:
     """This process must have no connection of the ledger's open, since the file may be moved."""
-    known: set[tuple[str, int]] = set()
+    known: dict[tuple[str, int], str | None] = {}
     if home.database.exists():
         # First, or what only a sound database still has would be thrown away.
-        with suppress(*failures.OF_SQLITE), closing(database.connect(home.database)) as old:
+        with (
+            suppress(StoreDamaged, *failures.OF_SQLITE),
+            closing(database.connect(home.database)) as old,
+        ):
             if database.is_current(old):
-                with database.transaction(old, write=True):
-                    catch_up(old, home)
                 known = replay.applied(old)
-                if not known:
+                _reconcile(old, home)
+                if not replay.applied(old):
                     return Rebuilt(0, (), (), None)
     _need_log(home)
     with _made_from_log(home, progress) as damaged_lines:
         with closing(database.connect(home.rebuilding)) as new:
             count = new.execute(select(func.count()).select_from(memories)).scalar_one()
-            lost = sorted({memory_id for _, memory_id in known - replay.applied(new)})
+            now = replay.applied(new)
+            lost = {
+                memory_id
+                for (op, memory_id), uid in known.items()
+                if (op, memory_id) not in now or (op == "add" and now[op, memory_id] != uid)
+            }
             kept = _copy_into_place(new, home)
         kept = kept or _move_into_place(home, keep=home.database.exists())
-    return Rebuilt(count, tuple(damaged_lines), tuple(lost), kept)
+    return Rebuilt(count, tuple(damaged_lines), tuple(sorted(lost)), kept)
+
+
+def _reconcile(db: Connection, home: Home) -> None:
+    """Give each of the two what only the other has."""
+    with database.transaction(db, write=True):
+        stamp, found = journal.stamp(home.log), compare(db, home.log)
+        if found.rivals:
+            raise StoreDamaged(
+                f"{home.log} and {home.database} are of different stores: #{found.rivals[0]} is "
+                "not the same memory in both. To keep the log's, run esfis --rebuild. To keep the "
+                "database's, move the log away."
+            )
+        deleted, seen = replay.deleted(db), replay.position(db).bytes
+        starts = [found.unapplied_from, *(one.start for one in found.damaged if one.start >= seen)]
+        if due := [start for start in starts if start is not None]:
+            replay.apply_log(db, home.log, min(due))
+        else:
+            replay.set_position(db, stamp)
+        if found.unlogged:
+            _write_log_again(db, home)
+        db.execute(update(log_position).values(generation=func.random()))
+    if replay.deleted(db) != deleted:
+        database.wipe_free_space(db)
 
 
 def _need_log(home: Home) -> None:
@@ -94,7 +126,14 @@ def _made_from_log(home: Home, progress: Progress) -> Iterator[list[int]]:
         with closing(database.connect(home.rebuilding)) as db:
             database.upgrade(db, None)
             with database.transaction(db, write=True):
-                damaged = replay.apply_log(db, home.log, 0, progress) if home.log.exists() else []
+                damaged = replay.apply_log(db, home.log, 0, progress)
+            if damaged and not last_change(db):
+                raise StoreError(
+                    f"No line of {home.log} can be read, so nothing was rebuilt from it. It must "
+                    "be UTF-8, with one JSON object a line. Move it away to start a new store."
+                )
+            if replay.deleted(db):
+                database.wipe_free_space(db)
             db.exec_driver_sql("PRAGMA journal_mode = WAL")
         yield damaged
     finally:
@@ -135,11 +174,14 @@ def _move_into_place(home: Home, *, keep: bool) -> Path | None:
 
 
 def _write_log_again(db: Connection, home: Home) -> None:
-    log = home.log
+    log, kept = home.log, None
     if files.size(log):
-        shutil.copy(log, home.backup_path(log, "short"))
-        replay.apply_log(db, log, 0)  # shorter is not always older
-    with files.replacing(log) as file:
+        if fault := database.damage(db):  # then the log is the better of the two
+            raise failures.damaged(home, fault)
+        shutil.copy(log, kept := home.backup_path(log, "short"))
+        journal.blank(kept, replay.deleted(db))  # it may be from before a scrub
+    with files.replacing(files.real(log)) as file:
         file.writelines(map(journal.encode, replay.entries(db)))
-    replay.set_position(db, files.size(log))
-    logger.warning("%s was missing or cut short. It was written again from the database.", log)
+    replay.set_position(db, journal.stamp(log))
+    fate = f"lacked changes. It is kept as {kept}, and" if kept else "was missing, and"
+    logger.warning("%s %s was written again from the database.", log, fate)

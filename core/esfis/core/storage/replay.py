@@ -11,10 +11,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
-from esfis.core import duplicates, files
+from esfis.core import duplicates
+from esfis.core.errors import StoreDamaged
 from esfis.core.memory import Progress
 from esfis.core.storage import journal
-from esfis.core.storage.journal import Entry
+from esfis.core.storage.journal import Entry, Stamp
 from esfis.core.storage.schema import changes, log_position, memories, notes, projects, words
 from esfis.core.words import index_terms
 
@@ -37,6 +38,7 @@ _RELEASE_ORIGINS = (
     .where(or_(notes.c.origin == bindparam("new"), notes.c.origin == bindparam("old")))
     .values(origin=None)
 )
+_POSITION = select(log_position.c.bytes, log_position.c.modified)
 _ADD_PROJECT = insert(projects).prefix_with("OR IGNORE")
 
 logger = logging.getLogger(__name__)
@@ -46,51 +48,57 @@ def apply_log(
     db: Connection, log: Path, start: int, progress: Progress = lambda *_: None
 ) -> list[int]:
     """Apply the lines from byte `start` on. Returns the numbers of those that are damaged."""
-    size, damaged = files.size(log), []
+    stamp, damaged = journal.stamp(log), []
     for line in journal.read(log, start):
-        progress("Rebuilding", line.start, size)
-        if line.damage:
-            logger.warning(
-                "Skipped a damaged line at byte %d of %s: %s", line.start, log, line.damage
-            )
+        progress("Rebuilding", line.start, stamp.bytes)
+        belong = [apply(db, entry) for entry in line.entries]
+        if damage := line.damage or (None if all(belong) else "its id is another memory's"):
+            logger.warning("Skipped a damaged line at byte %d of %s: %s", line.start, log, damage)
             damaged.append(line.number)
-        for entry in line.entries:
-            apply(db, entry)
-    set_position(db, size)
+    set_position(db, stamp)
     return damaged
 
 
-def position(db: Connection) -> int:
-    """How many bytes of the log the database reflects."""
-    found = db.execute(select(log_position.c.bytes)).scalar()
-    return found if isinstance(found, int) and found > 0 else 0
+def position(db: Connection) -> Stamp:
+    """The log as it was when the database last agreed with it."""
+    found = db.execute(_POSITION).first()
+    return Stamp(*found) if found and isinstance(found.bytes, int) else Stamp(0, 0)
 
 
-def set_position(db: Connection, size: int) -> None:
-    db.execute(update(log_position), {"bytes": size})
+def set_position(db: Connection, stamp: Stamp) -> None:
+    db.execute(update(log_position), stamp._asdict())
 
 
-def applied(db: Connection) -> set[tuple[str, int]]:
-    """The op and the id of every line that the database reflects."""
-    return {(row.op, row.id) for row in db.execute(select(changes.c.op, changes.c.id))}
+def applied(db: Connection) -> dict[tuple[str, int], str | None]:
+    """The uid of every line that the database reflects, by its op and its id."""
+    lines = db.execute(select(changes.c.op, changes.c.id, changes.c.uid))
+    return {(line.op, line.id): line.uid for line in lines}
 
 
-def apply(db: Connection, entry: Entry) -> None:
-    """Make the database reflect one line. Applying a line again changes nothing."""
+def apply(db: Connection, entry: Entry) -> bool:
+    """Make the database reflect one line. Applying a line again changes nothing.
+
+    Returns False for a line of another store, whose id means another memory here.
+    """
     seen = {row.op: row.uid for row in db.execute(_SEEN, {"id": entry.id})}
     if entry.uid and seen.get("add", entry.uid) != entry.uid:
-        return  # a line from another store, about another memory
+        return False
     is_new = entry.op not in seen
     if entry.op == "add":
         if is_new and "delete" not in seen:
             _add(db, entry)
-        return
+        return True
     if entry.op == "delete":
         remove(db, entry.id)
     else:
         _end(db, entry)
     if is_new:
         _record(db, entry, entry.uid, entry.by)
+    return True
+
+
+def deleted(db: Connection) -> set[int]:
+    return set(db.scalars(select(changes.c.id).where(changes.c.op == "delete")))
 
 
 def remove(db: Connection, memory_id: int) -> None:
@@ -107,6 +115,7 @@ def set_origin(db: Connection, memory_id: int, origin: str | None) -> None:
 def entries(db: Connection) -> Iterator[Entry]:
     """A log that gives this database. Deleted memories keep their lines, with no text."""
     uids = {row.id: row.uid for row in db.execute(select(changes).where(changes.c.op == "add"))}
+    gone = deleted(db)
     names = {row.key: row.name for row in db.execute(select(projects))}
     imported = {
         row.id: {"origin": row.origin, "digest": row.digest} for row in db.execute(select(notes))
@@ -116,6 +125,8 @@ def entries(db: Connection) -> Iterator[Entry]:
         row: Mapping[Any, Any] = found or {"text": "", "restores": change.other}
         fields: dict[str, Any] = {}
         if change.op == "add":
+            if not found and change.id not in gone:
+                raise StoreDamaged(f"The database has lost #{change.id}. Run esfis --rebuild.")
             fields = {key: row.get(key) for key in (*_CONTENT, "kind", "source", "created_at")}
             fields |= imported.get(change.id, {})
             fields["project_name"] = names.get(fields["project"])

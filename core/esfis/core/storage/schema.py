@@ -28,7 +28,9 @@ vectors = table(
     column("vector", LargeBinary),
 )
 token_signs = table("token_signs", column("seq", Integer), column("signs", LargeBinary))
-log_position = table("log_position", column("bytes", Integer), column("generation", Integer))
+log_position = table(
+    "log_position", *(column(name, Integer) for name in ("bytes", "modified", "generation"))
+)
 
 # The parameter "ids", a JSON list: one statement serves for any number of them.
 given_ids = select(func.json_each(bindparam("ids")).table_valued("value").c.value)
