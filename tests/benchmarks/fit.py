@@ -50,6 +50,8 @@ RETURNED_BUDGET = 3
 SUITE_WEIGHT = 200
 COPY_SHARE = 0.4
 PROBE_RIDGE = 0.2
+# The share of the wrong candidates that may pass for a sure match.
+WRONG_BUT_SURE = 0.04
 
 
 @dataclass(frozen=True)
@@ -198,6 +200,15 @@ def fit_cut(examples, rank, weights, is_open):
     return max(product([n / 4 for n in range(4, 21)], [n / 50 for n in range(10, 76)]), key=worth)
 
 
+def fit_sure(examples, rank):
+    wrong = [
+        ranking.weigh(rank, example.evidence.signals)[~example.is_gold]
+        for example in examples
+        if example.group in PERSONAS
+    ]
+    return round(float(np.quantile(np.concatenate(wrong), 1 - WRONG_BUT_SURE)), 2)
+
+
 def fit(examples, rank_names, gate_names, probes):
     rank = fit_rank(examples, rank_names)
     weights = weights_of(examples)
@@ -229,7 +240,7 @@ def fit(examples, rank_names, gate_names, probes):
     )
     is_open = [ranking.probability(ranking.weigh(gate, row)) >= GATE_THRESHOLD for row in signals]
     cut = fit_cut(examples, rank, weights, np.array(is_open))
-    return Calibration(rank, gate, score, GATE_THRESHOLD, *cut, probes)
+    return Calibration(rank, gate, score, GATE_THRESHOLD, *cut, fit_sure(examples, rank), probes)
 
 
 def write(calibrations):

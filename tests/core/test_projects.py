@@ -103,6 +103,16 @@ def test_inside_a_project_others_instructions_come_only_when_they_match(real_sto
     assert len(delivered(real_store)) == 3
 
 
+@pytest.mark.parametrize(
+    "question", ["When is my daughter's birthday?", "what is my favourite colour", "fix the test"]
+)
+def test_a_personal_question_does_not_bring_another_projects_instructions(real_store, question):
+    instruct(real_store, "Responde siempre en español, sin emojis", "gateway")
+    instruct(real_store, "Never deploy on Fridays", "gateway")
+    real_store.remember("Mi hija Laia cumple años el 14 de marzo")
+    assert not real_store.recall(question, project="shop").instructions.delivered
+
+
 def test_instructions_keep_to_their_budget_most_relevant_first(real_store):
     instruct(real_store, "Squash the migrations of the database before a release", "shop")
     for number in range(107):

@@ -17,6 +17,8 @@ from typing import Any, NoReturn
 DEADLINE_S = 1.8
 MAX_INPUT_BYTES = 2**24
 PROMPT_CONTEXT_CHARS = 2000
+# Nobody asked for these memories, so the long shots are left out.
+LEAST_SCORE = 0.05
 
 
 def run() -> NoReturn:
@@ -42,5 +44,6 @@ def _context(event: dict[str, Any]) -> str:
         prompt, end = str(event.get("prompt") or "").strip(), inputs.MAX_QUESTION_BYTES // 9
         if len(prompt.encode(errors="replace")) > inputs.MAX_QUESTION_BYTES:
             prompt = f"{prompt[:end]}\n\n{prompt[-end:]}"  # people ask at either end of a paste
-        matches = store.recall(prompt).memories if prompt else ()
+        found = store.recall(prompt).memories if prompt else ()
+        matches = [match for match in found if match.score >= LEAST_SCORE]
         return replies.prompt_context(matches, PROMPT_CONTEXT_CHARS)

@@ -23,6 +23,7 @@ class Calibration:
     # A candidate this far below the strongest is dropped, unless its own merit reaches the floor.
     weak_gap: float
     merit_floor: float
+    sure_strength: float  # few wrong candidates reach it
     # Directions in the embedder's space, each followed by its bias.
     probes: Mapping[str, list[float]] = field(default_factory=dict)
 

@@ -34,6 +34,7 @@ class Ranked:
     score: float
     kept: bool
     exact: bool  # it holds an identifier of the question
+    sure: bool  # strong by itself, whatever its rivals
     signals: dict[str, float]
 
 
@@ -64,6 +65,7 @@ def rank(evidence: Evidence, calibration: Calibration) -> Ranking:
     log_odds = float(weigh(calibration.gate, of_question))
     relevance = float(probability(log_odds))
 
+    is_strong = strengths >= calibration.sure_strength
     strengths = strengths + PROJECT_BONUS * evidence.preferred
     scores = probability(weigh(calibration.score, score_signals(strengths, log_odds)))
     exact = (evidence.identifiers > 0) & (evidence.identifiers == evidence.identifiers.max())
@@ -82,6 +84,7 @@ def rank(evidence: Evidence, calibration: Calibration) -> Ranking:
             float(scores[place]),
             bool(kept[place]),
             bool(exact[place]),
+            bool(exact[place] or is_strong[place]),
             {name: float(values[place]) for name, values in shown.items()},
         )
         for place in order

@@ -117,7 +117,8 @@ class Search:
                 f"language. {choice.ONNX_OFFER}"
             )
         if waiting := int((self.visible & ~self._index["is_embedded"]).sum()):
-            return f"{waiting:,} memories are not indexed yet, and were searched by words alone."
+            count = lines.counted(waiting, "memory is", "memories are")
+            return f"{count} not indexed yet, and can be found by words alone."
         return None
 
     def _rank(self, found: Evidence) -> ranking.Ranking:
@@ -125,9 +126,12 @@ class Search:
         return ranking.rank(found, ranking.calibration_for(tag))
 
     def _matching(self, memories: Sequence[Memory]) -> list[Memory]:
+        """These will be obeyed, and have few rivals. Being the best of them is not enough."""
         wanted = np.zeros_like(self.visible)
         wanted[self._index.rows([memory.id for memory in memories])] = True
-        return [match.memory for match in self.find(wanted, limit=5)[0]]
+        matches, searches = self.find(wanted, limit=5)
+        sure = {one.memory.id for _, result in searches for one in result.ranked if one.sure}
+        return [match.memory for match in matches if match.memory.id in sure]
 
     def _by_relevance(self, memories: Sequence[Memory]) -> Sequence[Memory]:
         if len(memories) < 2:
