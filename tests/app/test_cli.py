@@ -190,3 +190,14 @@ def test_a_hub_that_is_down_is_asked_once(no_model):
         hub.shutdown()
     assert (added.returncode, len(asked)) == (0, 1)
     assert b"503" in added.stderr
+
+
+def test_superseding_says_when_a_project_or_an_expiry_is_left_behind(no_model):
+    spawn("--add", "Office closed", "--project", "shop", "--expires", "3d")
+    said = spawn("--add", "Office closed all day", "--supersedes", "1").stderr
+    assert b"#1 was for shop" in said
+    assert b"this is permanent" in said
+
+
+def test_a_mistyped_assistant_gets_a_suggestion():
+    assert b"Did you mean cursor?" in spawn("--connect", "cursr").stderr

@@ -3,7 +3,7 @@ import shutil
 import pytest
 import yaml
 
-from esfis.core import Store, StoreError
+from esfis.core import InvalidInput, Store, StoreError
 
 FIELDS = "uid kind text summary project project_id confidence created_at expires_at"
 
@@ -114,4 +114,6 @@ def test_exporting_again_touches_only_its_own_outdated_notes(store, folder, home
 def test_a_folder_that_cannot_be_written_is_named(store, home):
     (home / "file").touch()
     with pytest.raises(StoreError, match=r"Cannot write to .*file"):
+        store.export(home / "file/notes")
+    with pytest.raises(InvalidInput, match="not a folder"):
         store.export(home / "file")

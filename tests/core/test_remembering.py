@@ -168,6 +168,15 @@ def test_a_correction_replaces_one_passage(store):
             store.correct("x", id=new.id, old_text=passage)
 
 
+def test_a_summary_can_be_corrected_by_itself(store):
+    store.remember("See the gateway's settings.", summary="Calls time out after 8 seconds")
+    for _ in range(2):
+        new = store.correct("10", id=store.lineage(1)[-1].id, old_text="8").memory
+        assert (new.id, new.text) == (2, "See the gateway's settings.")
+    again = store.correct("Requests", id=2, old_text="Calls").memory
+    assert again.summary == "Requests time out after 10 seconds"
+
+
 def test_a_whole_new_text_drops_the_old_summary(store):
     store.remember("Deploys run on Monday", summary="Monday deploys")
     assert store.correct("Deploys are continuous", id=1).memory.summary is None

@@ -34,7 +34,12 @@ def correct(context: Context, draft: Draft, target: int | str, old_text: str) ->
         old = records.get(target)
         # A repeated edit finds its own result, and must not be made twice.
         for earlier in records.several([old.supersedes or 0]):
-            if old_text and earlier.text.replace(old_text, draft.text, 1).strip() == old.text:
+            before, after = (
+                (earlier.text, old.text)
+                if old_text in earlier.text
+                else (earlier.summary or "", old.summary)
+            )
+            if old_text and before != after == before.replace(old_text, draft.text, 1).strip():
                 old = earlier if old.active else old
     return remembering.correct(context, _edited(old, old_text, draft) if old_text else draft, old)
 
@@ -56,7 +61,7 @@ def _is_decisive(query: str, matches: Sequence[Match], threshold: float) -> bool
 
 
 def _edited(old: Memory, passage: str, draft: Draft) -> Draft:
-    if (count := old.text.count(passage)) != 1:
+    if (count := old.text.count(passage) or (old.summary or "").count(passage)) != 1:
         fix = "Include more of the words around it" if count else "Copy the passage exactly"
         raise InvalidInput(f"old_text appears {count} times in memory #{old.id}. {fix}.")
     screen = inputs.Screen()  # the passage and its surroundings may only together make a secret

@@ -197,6 +197,8 @@ class Projects:
     def _label(self, key: str, namesakes: set[str]) -> str:
         if not namesakes or key.startswith(NAMED):
             return self._names[key]
+        if key.startswith(ENCODED):
+            return key.removeprefix(ENCODED).lstrip("-")
         parts = PurePath(key).parts
         for depth in range(2, len(parts)):
             if all(PurePath(other).parts[-depth:] != parts[-depth:] for other in namesakes):

@@ -44,9 +44,10 @@ def parse(when: When, name: str, other_forms: str = "") -> int:
             text = datetime.combine(date.fromisoformat(text), time_of_day(23, 59, 59)).isoformat()
         return from_iso(text)
     except ValueError as error:
+        cause = "" if "isoformat" in str(error) else f" ({error})"
         raise InvalidInput(
             f"{name} must be {other_forms}a date such as 2027-01-31, or a time such as "
-            f"2027-01-31T18:00 ({str(error)[:100]})."
+            f"2027-01-31T18:00, not {text[:40]!r}{cause}."
         ) from error
 
 

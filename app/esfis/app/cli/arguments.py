@@ -73,7 +73,8 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         from esfis.core import lines
 
-        super().error(lines.indented(message))  # argparse repeats a stray argument as it came
+        # argparse repeats a stray argument as it came.
+        super().error(f"{lines.indented(message)}\nFor examples, run esfis --help")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -93,7 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     command("--show", metavar="ID", type=_id, help="show one memory and its versions")
     command("--forget", metavar="ID", type=_id, nargs="+", help="take memories out of recall")
     command("--restore", metavar="ID", type=_id, nargs="+", help="bring memories back")
-    command("--delete", metavar="ID", type=_id, nargs="+", help="remove memories for good")
+    command("--delete", metavar="ID", type=_id, nargs="+", help="remove them from the database")
     command("--review", action="store_const", const=True, help="find look-alikes and conflicts")
     command("--import", metavar="PATH", nargs="*", help="import notes (default: Claude Code's)")
     command("--export", metavar="FOLDER", help="write a Markdown note for each memory")
@@ -114,7 +115,7 @@ def _parser() -> argparse.ArgumentParser:
         option(flag, action="store_const", const=True, help=meaning)
 
     switch("--instruction", "save a standing instruction, delivered in every conversation")
-    option("--kind", type=str.lower, choices=("fact", "instruction"), help="only this kind")
+    option("--kind", type=str.lower, choices=("fact", "instruction"), help="to save, or to show")
     option("--project", metavar="P", help='a name, a path, "current" or "everywhere"')
     option("--confidence", type=str.lower, choices=("low", "medium", "high"), help="how sure it is")
     option("--expires", metavar="WHEN", type=_expiry, help='a date, 12h, 30d, 2w or "never"')

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from esfis.app.cli import output, transfer
 from esfis.app.cli.output import Output
 from esfis.app.cli.preparing import prepare
-from esfis.core import Explanation, Saved, Store, inputs, lines
+from esfis.core import Explanation, Memory, Saved, Store, inputs, lines
 
 # A command prints its text through `Output`, and returns what --json prints instead.
 Command = Callable[[Store, Namespace, Output], object]
@@ -24,6 +24,8 @@ def _add(store: Store, options: Namespace, out: Output) -> object:
         reason=options.reason,
     )
     _report(saved, out)
+    if options.supersedes in saved.replaced:
+        _mention_unstated(store, saved.memory, options)
     if saved.similar:
         out.heading("Similar memories (to replace one, add again with --supersedes ID):")
         out.memories(saved.similar)
@@ -116,7 +118,7 @@ def _delete(store: Store, options: Namespace, out: Output) -> object:
     if deleted.remaining_versions:
         out.say(f"Other versions remain: {lines.ids(deleted.remaining_versions)}.")
     for path in deleted.unclean:
-        output.warn(f"Could not clean {path}. It may still hold the text.")
+        output.warn(f"{path} was not cleaned, and may still hold the text.")
     return {
         "deleted": deleted.ids,
         "remaining_versions": deleted.remaining_versions,
@@ -170,6 +172,15 @@ def _report(saved: Saved, out: Output) -> None:
     out.say(f"{lines.outcome(saved)} {lines.headline(saved.memory)}")
     if saved.redacted:
         output.warn(lines.redaction(saved))
+
+
+def _mention_unstated(store: Store, new: Memory, options: Namespace) -> None:
+    for old in store.lineage(new.id):
+        if old.id == options.supersedes:
+            if old.project and not options.project:
+                output.warn(f"#{old.id} was for {old.project}. With no --project, this is for all.")
+            if old.expires_at and not options.expires:
+                output.warn(f"#{old.id} had an expiry. With no --expires, this is permanent.")
 
 
 def _saved_json(saved: Saved) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 from esfis.app.assistants import connecting, skill
 from esfis.app.assistants.clients import CLIENTS
@@ -44,6 +45,9 @@ def connect(options: Namespace, out: Output) -> object:
         _verbatim(connecting.snippet(home), out)
     out.heading("If one never reaches for esfis, add this to AGENTS.md, its rules or preferences:")
     _verbatim(rules.POINTER, out)
+    for name in unknown:
+        if meant := get_close_matches(name, CLIENTS, 2):
+            output.warn(f"{name} was not connected. Did you mean {' or '.join(meant)}?")
     return _result(outcomes, snippet=connecting.snippet(home), pointer=rules.POINTER)
 
 

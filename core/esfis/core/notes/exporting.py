@@ -1,5 +1,6 @@
 """Keeps a folder with one note for each active memory, and touches nothing else in it."""
 
+import os
 import re
 from contextlib import suppress
 from itertools import count
@@ -19,6 +20,8 @@ NAME_CHARS = 50
 
 def export(context: Context, folder: Path, progress: Progress) -> Exported:
     """A memory never changes, so a note that is there is never written again."""
+    if os.path.isfile(folder):
+        raise InvalidInput(f"Cannot export to {folder}: it is a file, not a folder.")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return _export(context, real(folder), progress)
