@@ -14,6 +14,8 @@ from esfis.app import qt_libraries
 _PART_OF_LINUX = re.compile(
     r"(ld-linux.*|lib(c|m|dl|rt|util|pthread|resolv|EGL|GL|GLX|GLdispatch|OpenGL|xcb|wayland-\w+))\.so"
 )
+# API sets: names that Windows itself resolves, with no file behind them.
+_PART_OF_WINDOWS = re.compile(r"(api|ext)-ms-win-", re.IGNORECASE)
 
 
 def check(binaries: Sequence[Entry]) -> None:
@@ -37,4 +39,4 @@ def check(binaries: Sequence[Entry]) -> None:
 def _is_part_of_the_system(library: str) -> bool:
     if sys.platform == "linux":
         return bool(_PART_OF_LINUX.match(Path(library).name))
-    return not dylib.include_library(library)
+    return bool(_PART_OF_WINDOWS.match(Path(library).name)) or not dylib.include_library(library)

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,6 +25,16 @@ def test_a_library_that_is_not_in_the_bundle_stops_the_build(home):
     libraries.check([needed, user])
     with pytest.raises(SystemExit, match=r"liba\.so, for libb\.so"):
         libraries.check([user])
+
+
+def test_the_api_sets_of_windows_need_no_file(monkeypatch):
+    import libraries
+
+    needed = {("api-ms-win-core-path-l1-1-0.dll", None), ("MSVCP140.dll", None)}
+    monkeypatch.setattr(libraries.bindepend, "get_imports", lambda _: needed)
+    monkeypatch.setattr(libraries, "sys", SimpleNamespace(platform="win32", exit=sys.exit))
+    with pytest.raises(SystemExit, match=r"libraries:\n  MSVCP140\.dll, for a\.pyd$"):
+        libraries.check([("a.pyd", "a.pyd", "EXTENSION")])
 
 
 @pytest.mark.parametrize(("system", "magic"), [("win32", b"\0\0\1\0"), ("darwin", b"icns")])
