@@ -63,6 +63,16 @@ def test_connecting_unpacks_it_and_the_download_can_go(single, installed, home):
     assert str(home) in checks["model"]["detail"]
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere a script has the variables")
+def test_started_by_its_bare_name_it_ignores_a_record_in_the_working_folder(copy, home, log):
+    record = {"variables": {"ESFIS_HOME": str(home / "elsewhere")}}
+    (home / "installed.json").write_text(json.dumps(record))
+    del copy.variables["ESFIS_HOME"]
+    command = ["esfis", "--add", "Toca el piano"]
+    subprocess.run(command, executable=copy.program, env=copy.variables, check=True, timeout=300)
+    assert "Toca el piano" in log.read_text(encoding="utf-8")
+
+
 @linux
 def test_it_has_its_licences_and_nothing_that_it_does_not_use(copy, home):
     (contents,) = (home / ".esfis/bin").glob("esfis-*/_internal")

@@ -44,8 +44,10 @@ class Build:
 
 def adopt_recorded_variables() -> None:
     """A hook's entry has no place for ESFIS_HOME, and on Windows no script stands in between."""
+    # An executable's argv[0] is as typed, so a bare "esfis" would point at the working folder.
+    program = sys.executable if BUILT_FILE.exists() else sys.argv[0]
     with suppress(*_UNREADABLE):
-        record = json.loads(Path(sys.argv[0]).with_name(RECORD).read_bytes())
+        record = json.loads(Path(program).with_name(RECORD).read_bytes())
         for name, value in record["variables"].items():
             os.environ.setdefault(name, value)
 
