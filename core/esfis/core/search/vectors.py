@@ -27,6 +27,7 @@ _ADD = (
         ),
     )
 )
+_ADD_SIGNS = insert(token_signs)
 _SINCE = select(vectors.c.space, vectors.c.seq, vectors.c.id, vectors.c.vector).where(
     vectors.c.seq > bindparam("seq"), _TAGGED
 )
@@ -43,7 +44,7 @@ def save(db: Connection, tag: str, embeddings: Mapping[int, Embedding | None]) -
         name, data = (embedding.space, _packed(embedding)) if embedding else (None, b"")
         added = db.execute(_ADD, {"memory": memory_id, "tag": tag, "name": name, "data": data})
         if added.rowcount and embedding and embedding.tokens is not None:
-            db.execute(insert(token_signs), {"seq": added.lastrowid, "signs": signs(embedding)})
+            db.execute(_ADD_SIGNS, {"seq": added.lastrowid, "signs": signs(embedding)})
 
 
 def since(

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 from esfis.core.errors import StoreBusy, StoreDamaged, StoreError
 from esfis.core.home import Home
 
-# Long enough for another process to rebuild a large store.
+# Outlasts a rebuild of all but the largest stores.
 BUSY_TIMEOUT_S = 60
 
 OF_SQLITE = (DBAPIError, sqlite3.Error)

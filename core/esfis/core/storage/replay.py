@@ -32,6 +32,7 @@ _CONTENT = (
     "restores",
 )
 
+# Built once: building them for each line would take a quarter of a rebuild.
 _SEEN = select(changes.c.op, changes.c.uid).where(changes.c.id == bindparam("id"))
 _RELEASE_ORIGINS = (
     update(notes)
@@ -39,6 +40,7 @@ _RELEASE_ORIGINS = (
     .values(origin=None)
 )
 _POSITION = select(log_position.c.bytes, log_position.c.modified)
+_ADD_MEMORY, _ADD_WORDS, _ADD_NOTE, _ADD_CHANGE = map(insert, (memories, words, notes, changes))
 _ADD_PROJECT = insert(projects).prefix_with("OR IGNORE")
 
 logger = logging.getLogger(__name__)
@@ -154,8 +156,8 @@ def _add(db: Connection, entry: Entry) -> None:
         "signature": duplicates.signature(text),
         "word_count": word_count,
     }
-    db.execute(insert(memories), row)
-    db.execute(insert(words), {"rowid": entry.id, "terms": " ".join(terms)})
+    db.execute(_ADD_MEMORY, row)
+    db.execute(_ADD_WORDS, {"rowid": entry.id, "terms": " ".join(terms)})
     if entry.project:
         db.execute(
             _ADD_PROJECT, {"key": entry.project, "name": entry.project_name or entry.project}
@@ -163,7 +165,7 @@ def _add(db: Connection, entry: Entry) -> None:
     if entry.digest:  # outlives the memory, so that a deleted note stays deleted
         origin = entry.origin if entry.origin and entry.origin.strip() else None  # or scrubbed
         db.execute(_RELEASE_ORIGINS, {"new": origin, "old": entry.moved_from})
-        db.execute(insert(notes), {"id": entry.id, "digest": entry.digest, "origin": origin})
+        db.execute(_ADD_NOTE, {"id": entry.id, "digest": entry.digest, "origin": origin})
     _record(db, entry, uid, entry.restores)
     if entry.supersedes:
         # A crash can cut off the supersede line that follows, and both must not stay active.
@@ -186,4 +188,4 @@ def _end(db: Connection, entry: Entry) -> None:
 
 def _record(db: Connection, entry: Entry, uid: str | None, other: int | None) -> None:
     change = {"at": entry.at, "op": entry.op, "id": entry.id, "uid": uid, "other": other}
-    db.execute(insert(changes), change)
+    db.execute(_ADD_CHANGE, change)
