@@ -71,7 +71,7 @@ def measure(home, questions, prompt, new_texts):
 
 def rebuild_s(home):
     with TemporaryDirectory() as copy:
-        shutil.copy(home / ".esfis/log.jsonl", copy)
+        shutil.copytree(home / ".esfis", copy, dirs_exist_ok=True)
         with Store(copy) as store:
             return milliseconds(store.rebuild) / 1000
 

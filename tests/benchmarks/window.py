@@ -4,6 +4,7 @@ It uses the display if there is one. The store is filled as in scale.py.
 """
 
 import asyncio
+import hashlib
 import multiprocessing
 import os
 import sys
@@ -24,6 +25,7 @@ from tests.support import temporary_home, use_embedder
 MEMORIES = 100_000
 NOTES = 1000
 TICK_MS = 2
+CONTROL_S = 20
 TYPED = ("When does my passport expire?", "a quin port escolta staging", "madrid", "deploy")
 
 
@@ -80,6 +82,17 @@ async def import_notes(tab, folder):
     await until(lambda: len(tab.list.memories.ids) == MEMORIES + NOTES and dialog.bar.isHidden())
 
 
+async def occupy_cores():
+    """Runs none of esfis and frees the GIL, so these stalls are the machine's own."""
+    block, end = bytes(2**26), time.perf_counter() + CONTROL_S
+
+    def work():
+        while time.perf_counter() < end:
+            hashlib.sha256(block)
+
+    await asyncio.gather(*(asyncio.to_thread(work) for _ in range(os.cpu_count() + 1)))
+
+
 async def measure(home):
     start, moments = time.perf_counter(), {}
     window = Window("", Assistants())
@@ -98,6 +111,7 @@ async def measure(home):
     rows.append(["Searching", *await stalls(search(window.recall))])
     rows.append(["Scrolling", *await stalls(scroll(window.recall))])
     rows.append(["Importing", *await stalls(import_notes(window.recall, home / "notes"))])
+    rows.append(["Control: every core is hashing", *await stalls(occupy_cores())])
     await window.shut_down()
     print_table(["While", "Longest stall, ms", "99th percentile, ms"], rows, digits=0)
     print_table(["", "From its creation, ms"], moments.items(), digits=0)
