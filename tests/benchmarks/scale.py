@@ -4,7 +4,9 @@ The texts are generated. Past the first 2,000, each vector is a perturbed copy o
 """
 
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 from dataclasses import replace
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -71,7 +73,10 @@ def measure(home, questions, prompt, new_texts):
 
 def rebuild_s(home):
     with TemporaryDirectory() as copy:
-        shutil.copytree(home / ".esfis", copy, dirs_exist_ok=True)
+        shutil.copy2(home / ".esfis/log.jsonl", copy)
+        # Not as a plain file: closing that would drop the locks of the store that is open here.
+        with closing(sqlite3.connect(home / ".esfis/memory.db")) as db:
+            db.execute("VACUUM INTO ?", [f"{copy}/memory.db"])
         with Store(copy) as store:
             return milliseconds(store.rebuild) / 1000
 
