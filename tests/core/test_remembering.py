@@ -191,6 +191,17 @@ def test_restoring_adds_the_memory_again_without_a_past_expiry(store):
     assert store.restore(2).status == "known"
 
 
+def test_two_versions_are_never_both_restored(store):
+    store.remember("Lives in Reus")
+    store.correct("Lives in Vic", id=1)
+    store.forget(2)
+    store.restore(1)
+    with pytest.raises(Conflict, match="current version is #3"):
+        store.correct("Lives in Olot", id=2)
+    assert store.restore(2).memory.supersedes == 3
+    assert [memory.text for memory in store.memories().memories] == ["Lives in Vic"]
+
+
 def test_restoring_an_old_version_supersedes_the_current_one(store):
     store.remember("Port 1")
     store.correct("Port 2", id=1)

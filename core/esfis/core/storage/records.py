@@ -147,15 +147,15 @@ class Records:
 
     def lineage(self, memory_id: int) -> list[Memory]:
         """Every version, oldest first. The links outlive a deleted version."""
-        return self.several(sorted(self._linked(memory_id, earlier=True, later=True)))
+        return self.several(sorted(self._linked(memory_id, later=True)))
 
     def earlier_ids(self, memory_id: int) -> set[int]:
         """The memory and the versions that led to it, deleted ones included."""
-        return self._linked(memory_id, earlier=True, later=False)
+        return self._linked(memory_id, later=False)
 
     def current_version(self, memory_id: int) -> Memory | None:
-        later = self.several(sorted(self._linked(memory_id, earlier=False, later=True)))
-        return next((memory for memory in reversed(later) if memory.active), None)
+        """It need not descend from this one: restoring an earlier version starts a branch."""
+        return next((one for one in reversed(self.lineage(memory_id)) if one.active), None)
 
     def conflict(self, memory: Memory) -> Conflict:
         """The error for changing a memory that is no longer active."""
@@ -169,7 +169,7 @@ class Records:
             f"Memory #{memory.id} was already {fate}. {advice}", current.id if current else None
         )
 
-    def _linked(self, memory_id: int, *, earlier: bool, later: bool) -> set[int]:
+    def _linked(self, memory_id: int, *, later: bool) -> set[int]:
         found, pending = {memory_id}, [memory_id]
         while pending:
             current = pending.pop()
@@ -177,7 +177,7 @@ class Records:
             for link in self.db.execute(select(changes).where(touching, changes.c.other > 0)):
                 # An add points back at what it restores; a supersede points at what follows.
                 old, new = (link.other, link.id) if link.op == "add" else (link.id, link.other)
-                neighbour, wanted = (old, earlier) if new == current else (new, later)
+                neighbour, wanted = (old, True) if new == current else (new, later)
                 if wanted and neighbour not in found:
                     found.add(neighbour)
                     pending.append(neighbour)
