@@ -156,7 +156,7 @@ class Ledger:
 
     def _has_whole_log(self, db: Connection) -> bool:
         """By size alone: a failed write changes the log's time, and a full disk must still read."""
-        database.version(db)
+        database.version(db)  # refuses a newer schema before its tables are queried
         return replay.position(db).bytes == files.size(self.home.log)
 
     def _disconnect(self) -> None:

@@ -177,8 +177,8 @@ class Records:
             for link in self.db.execute(select(changes).where(touching, changes.c.other > 0)):
                 # An add points back at what it restores; a supersede points at what follows.
                 old, new = (link.other, link.id) if link.op == "add" else (link.id, link.other)
-                neighbour, wanted = (old, True) if new == current else (new, later)
-                if wanted and neighbour not in found:
+                neighbour = old if new == current else new
+                if (later or new == current) and neighbour not in found:
                     found.add(neighbour)
                     pending.append(neighbour)
         return found

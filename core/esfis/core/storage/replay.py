@@ -99,6 +99,11 @@ def apply(db: Connection, entry: Entry) -> bool:
     return True
 
 
+def added(db: Connection) -> dict[int, str]:
+    """The uid of every memory by its id, deleted ones included."""
+    return {row.id: row.uid for row in db.execute(select(changes).where(changes.c.op == "add"))}
+
+
 def deleted(db: Connection) -> set[int]:
     return set(db.scalars(select(changes.c.id).where(changes.c.op == "delete")))
 
@@ -116,8 +121,7 @@ def set_origin(db: Connection, memory_id: int, origin: str | None) -> None:
 
 def entries(db: Connection) -> Iterator[Entry]:
     """A log that gives this database. Deleted memories keep their lines, with no text."""
-    uids = {row.id: row.uid for row in db.execute(select(changes).where(changes.c.op == "add"))}
-    gone = deleted(db)
+    uids, gone = added(db), deleted(db)
     names = {row.key: row.name for row in db.execute(select(projects))}
     imported = {
         row.id: {"origin": row.origin, "digest": row.digest} for row in db.execute(select(notes))

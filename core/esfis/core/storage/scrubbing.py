@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from esfis.core import files
 from esfis.core.home import Home
 from esfis.core.storage import database, failures, journal, replay
-from esfis.core.storage.schema import changes
 
 
 def scrub(db: Connection, home: Home, ids: Collection[int]) -> list[Path]:
@@ -21,7 +20,7 @@ def scrub(db: Connection, home: Home, ids: Collection[int]) -> list[Path]:
     files.remove_database(home.rebuilding)
     files.partial(files.real(home.log)).unlink(missing_ok=True)
 
-    uids = {uid for memory_id, uid in _added(db) if memory_id in ids}
+    uids = {uid for memory_id, uid in replay.added(db).items() if memory_id in ids}
     unclean = list(_copies_by_others(home))
     for path in sorted([*home.backups.glob("*.jsonl"), *home.backups.glob("*.db")]):
         try:
@@ -53,12 +52,7 @@ def _scrub_database(path: Path, uids: Collection[str]) -> bool:
     with closing(database.connect(path)) as db:
         if not database.is_ours(db):
             return database.is_blank(db) and not files.size(path)
-        for memory_id, uid in _added(db):
+        for memory_id, uid in replay.added(db).items():
             if uid in uids:
                 replay.remove(db, memory_id)
         return database.wipe_free_space(db)
-
-
-def _added(db: Connection) -> list[tuple[int, str]]:
-    rows = db.execute(select(changes.c.id, changes.c.uid).where(changes.c.op == "add"))
-    return [(row.id, row.uid) for row in rows]
