@@ -9,6 +9,7 @@ from itertools import count
 import pytest
 
 from esfis.core import Conflict
+from esfis.core.storage import replay
 from esfis.core.sync import folder, sealing, sending
 from esfis.core.system import times
 from tests.durability.tools import IS_SOAK, SEED, tables
@@ -33,7 +34,7 @@ class Service:
     def errands(self, path):
         here = {file.name: file.read_bytes() for file in path.glob("*.esfis")}
         given = self.given[path]
-        names = sorted({*here, *given, *self.files}, key=self._age)
+        names = sorted({*here, *given, *self.files})  # a name begins with its age
         found = [(name, here.get(name), given.get(name), self.files.get(name)) for name in names]
         return [one for one in found if not one[1] == one[2] == one[3]]
 
@@ -70,10 +71,6 @@ class Service:
         if roll < 0.25:
             (path / name.replace(".", " (conflicted copy).")).write_bytes(data)
         return data
-
-    @staticmethod
-    def _age(name):
-        return int(name[:8])
 
 
 class History:
@@ -171,11 +168,14 @@ class History:
     def scrub(self, device):
         """As a careful user does it, who also scrubs the copies that are reported."""
         for old in self.pick(device):
-            self.scrubbed.add(old.text)
-            self.deleted_uids.add(old.uid)
             copies = [old.id]
             while copies:
+                with device._context.transactions.reading() as db:
+                    uids = [replay.uid_by_id(db, memory_id) for memory_id in copies]
+                self.scrubbed.update(self.saved[uid] for uid in uids if uid in self.saved)
+                self.deleted_uids.update(uids)
                 copies = device.delete(*copies, scrub=True).copies
+            self.scrubbed.add(old.text)
 
     def exchange(self, device):
         self.service.carry(device.folder, whole=False)

@@ -115,5 +115,6 @@ def _parts(records: Iterable[Record]) -> Iterator[list[Record]]:
 
 def _with_projects(records: list[Record], projects: Mapping[str, Record]) -> list[Record]:
     """A file describes the projects that it names, because it may be the first to arrive."""
-    named = (projects[key] for key in {record.get("project") for record in records} if key)
+    keys = dict.fromkeys(record.get("project") for record in records)
+    named = (projects[key] for key in keys if key)
     return [*(project for project in named if project not in records), *records]
