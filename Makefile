@@ -3,6 +3,9 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint packaging/constraints.txt
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
+# Otherwise each process of each run compiles the source and the tests again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run quick test soak app test-app test-clients test-sync lint bench fit pins
 
 run: .venv/installed
@@ -13,7 +16,7 @@ run: .venv/installed
 quick: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/lint-imports --no-logo
-	$(PYTEST) tests/core tests/app tests/sync tests/gateway tests/released tests/durability/test_formats.py -m "not slow" $(ARGS)
+	$(PYTEST) --ignore tests/ui --ignore tests/durability -m "not slow" $(ARGS)
 
 test: .venv/installed-dev
 	@$(BIN)/python packaging/system_packages.py Xvfb xdotool strace
@@ -21,7 +24,7 @@ test: .venv/installed-dev
 
 # SEED=N gives other kills and other damage. KILLS=10000 WRITERS=32 is the long form.
 soak:
-	SOAK=1 $(MAKE) test ARGS='tests/durability tests/sync tests/gateway/test_rest.py tests/app/test_documents.py tests/core/test_frontmatter.py $(ARGS)'
+	SOAK=1 $(MAKE) test ARGS='tests/durability tests/sync tests/gateway tests/browse tests/assistants/test_documents.py tests/importers/test_frontmatter.py $(ARGS)'
 
 app: .venv/installed-dev
 	@$(BIN)/python packaging/system_packages.py
@@ -53,6 +56,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.conversations
 	$(BIN)/python -m tests.benchmarks.rule_files
 	$(BIN)/python -m tests.benchmarks.credentials
+	$(BIN)/python -m tests.benchmarks.hostile_text
 	$(BIN)/python -m tests.benchmarks.speed $(if $(PEERS),--peers "$(PEERS)")
 	$(BIN)/python -m tests.benchmarks.scale
 	$(BIN)/python -m tests.benchmarks.projects
@@ -63,7 +67,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.window
 
 fit: .venv/installed-dev
-	$(BIN)/python -m tests.benchmarks.fit "$(or $(PUBLIC),$(error make fit needs PUBLIC=FOLDER))"
+	$(BIN)/python -m tests.tools.fit "$(or $(PUBLIC),$(error make fit needs PUBLIC=FOLDER))"
 
 # Installing talks on stderr, so that the first `make run` prints only what esfis prints.
 $(BIN)/python:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from esfis.app.installing.build import BUILT_FILE, Build
+from esfis.app.install.build import BUILT_FILE, Build
 from esfis.core.embedding import model_files
 
 ROOT = Path(__file__).parents[1]

@@ -4,7 +4,7 @@ import os
 import runpy
 import sys
 
-from esfis.app.installing import copies
+from esfis.app.install import copies
 from esfis.app.main import main
 
 if not sys.argv[1:]:

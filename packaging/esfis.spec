@@ -17,8 +17,8 @@ import icon
 import libraries
 import licences
 from esfis.app import __version__
-from esfis.app.installing.build import Build
-from esfis.app.installing.copies import STARTERS
+from esfis.app.install.build import Build
+from esfis.app.install.copies import STARTERS
 
 IS_WINDOWS = sys.platform == "win32"
 build = Build(__version__, f"{datetime.now(UTC):%Y%m%d%H%M%S}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from PyInstaller.depend import bindepend, dylib
 
 from contents import Entry
-from esfis.app import qt_libraries
+from esfis.app.install import qt_libraries
 
 # These libraries must match the machine's kernel, display server or graphics driver, so they are
 # not bundled.

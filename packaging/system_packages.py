@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 
-from esfis.app import qt_libraries
+from esfis.app.install import qt_libraries
 
 PROGRAMS = {"Xvfb": "xvfb"} | {name: name for name in ("xdotool", "strace", "syncthing", "git")}
 

@@ -2,6 +2,8 @@ import json
 import sys
 import zlib
 from datetime import datetime
+from functools import cache
+from unittest.mock import patch
 
 import keyring
 import numpy as np
@@ -9,13 +11,15 @@ import pytest
 from keyring.backend import KeyringBackend
 
 from esfis.app.main import main
+from esfis.core import Store
+from esfis.core.embedding import granite
 from esfis.core.embedding.base import Embedding
-from esfis.core.extended_store import ExtendedStore
-from esfis.core.system import retrying, times
+from esfis.core.embedding.model import OnnxModel
 from esfis.core.text.words import words
-from tests import natural_language
-from tests.model_server import ModelServer
-from tests.support import temporary_home, use_embedder
+from esfis.core.util import network, times
+from tests.support import natural_language
+from tests.support.homes import shared_models, temporary_home, use_embedder
+from tests.support.model_server import ModelServer
 
 
 class WordHasher:
@@ -52,6 +56,31 @@ class PocketKeyring(KeyringBackend):
         del self.secrets[service, username]
 
 
+class SharedModel:
+    """The real model, loaded once in each process. It embeds each text once."""
+
+    def __init__(self, folder):
+        self._granite, self._embedded = granite.Granite(folder), {}
+        self.tag = self._granite.tag
+
+    def embed(self, texts):
+        new = [text for text in dict.fromkeys(texts) if text not in self._embedded]
+        self._embedded |= zip(new, self._granite.embed(new) if new else [], strict=True)
+        return [self._embedded[text] for text in texts]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_model():
+    load, shared = OnnxModel._load, cache(SharedModel)
+
+    def load_once(model):
+        return shared(model.folder) if model.folder.parent == shared_models() else load(model)
+
+    # Every core already runs a test, and the model's threads would only wait for each other.
+    with patch.object(granite, "THREADS_PER_TEXT", 1), patch.object(OnnxModel, "_load", load_once):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def home():
     """Every test is a new user, at home. Only the model is shared."""
@@ -86,7 +115,7 @@ def hasher():
 @pytest.fixture
 def store(home):
     """For tests of storage."""
-    with ExtendedStore() as opened:
+    with Store() as opened:
         use_embedder(opened, WordHasher())
         yield opened
 
@@ -94,7 +123,7 @@ def store(home):
 @pytest.fixture
 def real_store(home):
     """For tests of recall."""
-    with ExtendedStore() as opened:
+    with Store() as opened:
         yield opened
 
 
@@ -115,7 +144,7 @@ def configure(home):
 @pytest.fixture
 def server(configure, monkeypatch):
     """The provider that Observe is set to use."""
-    monkeypatch.setattr(retrying, "FIRST_WAIT_S", 0.02)
+    monkeypatch.setattr(network, "FIRST_WAIT_S", 0.02)
     with ModelServer() as running:
         configure(**running.settings())
         yield running

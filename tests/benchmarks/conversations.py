@@ -6,6 +6,7 @@ The thresholds were chosen on the first three. The games studio's were not in vi
 from collections import Counter
 from dataclasses import replace
 
+from esfis.core.delivery import briefing, prompt_hook
 from tests.benchmarks import week
 from tests.benchmarks.report import print_table
 
@@ -15,9 +16,11 @@ def measure(name, *, has_cues):
     with week.lived(week.read(f"week_{name}"), is_helped=has_cues) as (store, ids, caller_in):
         for number, conversation in enumerate(week.read(f"conversations_{name}")):
             caller = replace(caller_in(conversation["project"]), session=str(number))
-            given = [ids.index(memory.id) for memory in store.at_start(caller, 0).memories]
+            given = [
+                ids.index(memory.id) for memory in briefing.start(store.context, caller, 0).memories
+            ]
             for prompt in conversation["prompts"]:
-                offer = store.at_prompt(caller, prompt["text"])
+                offer = prompt_hook.answer(store.context, caller, prompt["text"])
                 new = [ids.index(match.memory.id) for match in offer.memories]
                 given += new
                 counts["needed"] += len(prompt["needs"])

@@ -10,9 +10,9 @@ import re
 from string import ascii_letters, ascii_uppercase, digits
 from uuid import UUID
 
-from esfis.core.text.credentials import redact
+from esfis.core.text.secrets import redact
 from tests.benchmarks.report import print_table
-from tests.support import DATA
+from tests.support.homes import DATA
 
 ALNUM = ascii_letters + digits
 ALPHABETS = {

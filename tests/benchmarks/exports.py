@@ -11,9 +11,9 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from tests.benchmarks.report import print_table
-from tests.exports import chatgpt, claude_ai
-from tests.model_server import ModelServer
-from tests.support import temporary_home
+from tests.support.exports import chatgpt, claude_ai
+from tests.support.homes import temporary_home
+from tests.support.model_server import ModelServer
 
 EXPORT_BYTES = 500_000_000
 CHOSEN = 150  # nearly as much as may be sent at a time

@@ -17,7 +17,7 @@ from tests.benchmarks.report import print_table
 from tests.benchmarks.servers import Running
 from tests.benchmarks.sync import compared, in_turns
 from tests.gateway.serving import Served
-from tests.support import temporary_home
+from tests.support.homes import temporary_home
 
 MEMORIES, RECALLS, CLIENTS, REQUESTS, ROUNDS = 1000, 300, 32, 640, 3
 

@@ -11,7 +11,7 @@ from esfis.core.embedding.granite import Granite
 from tests.benchmarks import suites
 from tests.benchmarks.report import print_table
 from tests.benchmarks.servers import milliseconds
-from tests.support import shared_models, temporary_home
+from tests.support.homes import shared_models, temporary_home
 
 BODY_CHARS = 2500
 RUNS = 3

@@ -3,18 +3,18 @@
 from statistics import median
 
 from esfis.core import Store
-from esfis.core.domain.memory import Content
-from esfis.core.storage.journal import Entry
+from esfis.core.storage.log import Entry
+from esfis.core.types.memory import Content
 from tests.benchmarks.report import print_table
 from tests.benchmarks.servers import milliseconds
-from tests.support import temporary_home
+from tests.support.homes import temporary_home
 
 PROJECTS = 1000
 
 
 def measure(name_of):
     with temporary_home() as home, Store() as store:
-        with store._context.transactions.writing() as writer:
+        with store.context.transactions.writing() as writer:
             for number in range(PROJECTS):
                 folder = home / f"client{number}" / name_of(number)
                 content = Content(text=f"Port {number}", project=str(folder))

@@ -8,10 +8,10 @@ from statistics import mean
 
 import numpy as np
 
-from esfis.core.domain.memory import gist
+from esfis.core.types.memory import gist
 from tests.benchmarks import stores, suites
 from tests.benchmarks.report import print_table
-from tests.support import use_embedder
+from tests.support.homes import use_embedder
 
 PRODUCT, WORDS, VECTORS = "esfis", "words only", "vectors only"
 UNCALIBRATED = "as with Apple's embedder"

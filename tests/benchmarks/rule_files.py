@@ -7,12 +7,11 @@ not: keep it so.
 import json
 from statistics import mean
 
-from esfis.core import Caller
-from esfis.core.extended_store import ExtendedStore
+from esfis.core import Caller, Store
 from esfis.core.text.words import stem, words
 from tests.benchmarks import stores
 from tests.benchmarks.report import print_table
-from tests.support import DATA, temporary_home, use_embedder
+from tests.support.homes import DATA, temporary_home, use_embedder
 
 
 def shares_words(file, asked):
@@ -23,7 +22,7 @@ def shares_words(file, asked):
 def measure(name):
     """The percentages of the table's columns."""
     files = json.loads((DATA / f"{name}.json").read_bytes())["files"]
-    with temporary_home() as home, ExtendedStore() as store:
+    with temporary_home() as home, Store() as store:
         use_embedder(store, stores.embedder())
         for file in files:
             path = home / file["repository"] / file["path"]

@@ -23,7 +23,7 @@ from esfis.core.embedding.granite import Granite
 from tests.benchmarks import servers, stores, suites
 from tests.benchmarks.report import print_table
 from tests.benchmarks.servers import Running, milliseconds
-from tests.support import shared_models, temporary_home, use_embedder
+from tests.support.homes import shared_models, temporary_home, use_embedder
 
 SIZES = (1000, 10_000, 100_000)
 REAL_VECTORS = 2000

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from tests.support import isolated_environment
+from tests.support.homes import isolated_environment
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from pathlib import Path
 from statistics import median
 from uuid import uuid4
 
-from esfis.app.installing import launcher
+from esfis.app.install import launcher
 from esfis.core import Store
-from esfis.core.system.home import Home
+from esfis.core.util.home import Home
 from tests.benchmarks import servers, stores, suites
 from tests.benchmarks.report import print_table
 from tests.benchmarks.servers import Running, milliseconds
-from tests.support import EXECUTABLE, temporary_home
+from tests.support.homes import EXECUTABLE, temporary_home
 
 MEMORIES = 270
 STARTS = 15

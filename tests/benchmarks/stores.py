@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 
 from esfis.core import Store
-from esfis.core.domain.memory import Content
 from esfis.core.embedding import model_files
 from esfis.core.embedding.base import Embedding
 from esfis.core.embedding.granite import Granite
 from esfis.core.embedding.model import OnnxModel
-from esfis.core.search import parts
-from esfis.core.storage.journal import Entry
+from esfis.core.search import passages
+from esfis.core.storage.log import Entry
 from esfis.core.text.words import _languages
-from tests.support import shared_models, temporary_home, use_embedder
+from esfis.core.types.memory import Content
+from tests.support.homes import shared_models, temporary_home, use_embedder
 
 # More than this are written in one transaction, and not one by one through `remember`.
 BULK = 1000
@@ -54,7 +54,7 @@ def embedder():
 
 
 def add_in_bulk(store, items):
-    with store._context.transactions.writing() as writer:
+    with store.context.transactions.writing() as writer:
         return [
             writer.add(
                 Entry(
@@ -69,7 +69,7 @@ def add_in_bulk(store, items):
 @contextmanager
 def filled(case, bulk=BULK):
     """Yields the store, and the id of each of the case's memories."""
-    texts = [text for item in case.memories[:BULK] for text in parts.heads(item).values()]
+    texts = [text for item in case.memories[:BULK] for text in passages.heads(item).values()]
     texts += [text for q in case.questions for text in (q.text, "; ".join(q.also))]
     embedder().embed(texts)
     with temporary_home(), Store() as store:
@@ -84,4 +84,4 @@ def filled(case, bulk=BULK):
 
 def remove_model(store):
     """From here on the store searches by words alone, as it does before the first download."""
-    store._context.models["onnx"] = OnnxModel(store._context.home.root / "no-models")
+    store.context.models["onnx"] = OnnxModel(store.context.home.root / "no-models")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
-from tests.support import DATA
+from tests.support.homes import DATA
 
 # One in this many questions of a public set is for fitting.
 FITTING_SHARE = 3

@@ -14,14 +14,15 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from esfis.core import Store
-from esfis.core.sync import folder, joining
+from esfis.core.sync import folder
 from esfis.core.sync.background import LOOK_EVERY_S, RETRY_EVERY_S
-from esfis.core.system.home import Home
+from esfis.core.sync.join import join as make_keys
+from esfis.core.util.home import Home
 from tests.benchmarks import servers, stores, suites
 from tests.benchmarks.report import print_table
 from tests.benchmarks.scale import Perturbing
 from tests.benchmarks.servers import Running, milliseconds
-from tests.support import isolated_environment, temporary_home, use_embedder
+from tests.support.homes import isolated_environment, temporary_home, use_embedder
 
 PASSPHRASE = "a passphrase for the benchmark"
 SMALL, MEDIUM, LARGE = 1000, 10_000, 100_000
@@ -140,7 +141,7 @@ def measure_joining():
                 shutil.copytree(first.replica, new.replica)
                 home = Home.locate(new.home / ".esfis")
                 # Store.sync does these two in a row. Nearly all of the first is Argon2id.
-                samples["keys"].append(milliseconds(joining.join, home, new.replica, PASSPHRASE))
+                samples["keys"].append(milliseconds(make_keys, home, new.replica, PASSPHRASE))
                 samples["join"].append(milliseconds(new.store.sync))
                 if _count(new.store) != _count(first.store):
                     raise RuntimeError(f"Some of the {sent:,} changes did not arrive")

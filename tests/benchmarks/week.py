@@ -10,12 +10,11 @@ from datetime import datetime
 from statistics import mean
 from unittest.mock import patch
 
-from esfis.core import Caller
-from esfis.core.extended_store import ExtendedStore
-from esfis.core.system import times
+from esfis.core import Caller, Store
+from esfis.core.util import times
 from tests.benchmarks import stores, suites
 from tests.benchmarks.report import print_table
-from tests.support import DATA, temporary_home, use_embedder
+from tests.support.homes import DATA, temporary_home, use_embedder
 
 ANSWERED = ("time", "overview", "multi", "task")
 
@@ -23,7 +22,7 @@ ANSWERED = ("time", "overview", "multi", "task")
 @contextmanager
 def lived(week, *, is_helped, has_model=True):
     """Yields a store with the week's memories, their ids, and a maker of callers by project."""
-    with temporary_home() as home, ExtendedStore() as store:
+    with temporary_home() as home, Store() as store:
         use_embedder(store, stores.embedder())
         if not has_model:
             stores.remove_model(store)

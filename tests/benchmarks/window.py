@@ -20,7 +20,7 @@ from esfis.ui import launch
 from esfis.ui.recall.import_dialog import ImportDialog
 from esfis.ui.window import Window
 from tests.benchmarks.report import print_table
-from tests.support import temporary_home, use_embedder
+from tests.support.homes import temporary_home, use_embedder
 
 MEMORIES = 100_000
 NOTES = 1000

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 from tests.clients.mock_model import ANSWER
-from tests.support import ROOT
+from tests.support.homes import ROOT
 
 PACKAGES = ROOT / ".cache/clients/node_modules"
 _CLAUDE = "@anthropic-ai/claude-code-linux-*/claude"

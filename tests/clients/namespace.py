@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.support import ROOT, shared_models
+from tests.support.homes import ROOT, shared_models
 
 # The namespace of processes makes sure that nothing a program starts outlives the tests.
 UNSHARE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]

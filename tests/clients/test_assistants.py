@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from esfis.app.installing import launcher
-from esfis.core.system.home import Home
+from esfis.app.install import launcher
+from esfis.core.util.home import Home
 from tests.clients.assistants import ASSISTANTS
 from tests.gateway.serving import Served
 

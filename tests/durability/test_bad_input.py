@@ -15,12 +15,12 @@ from esfis.app.mcp import tools
 from esfis.app.mcp.server import Loop
 from esfis.app.mcp.session import LocalSession
 from esfis.app.mcp.stdio import INTERNAL_ERROR, Channel
-from esfis.app.upkeep import Upkeep
+from esfis.app.mcp.upkeep import Upkeep
 from esfis.core import InvalidInput, Store
-from esfis.core.chats import open_conversations
-from esfis.core.notes.finding import File
-from esfis.core.notes.reading import Shelf
+from esfis.core.importers.discovery import File
+from esfis.core.importers.file_reader import FileReader
 from esfis.core.storage.sources import Source
+from esfis.core.transcripts.inputs import open_conversations
 from tests.durability.fuzzing import effort
 from tests.durability.tools import assert_the_log_agrees
 
@@ -159,7 +159,7 @@ def test_any_note_is_read_or_refused_with_a_cause(home, pieces, is_framed):
     text = "".join(pieces)
     framed = f"---\ndescription: {text}\n---\nBody" if is_framed else f"---\n{text}"
     (path := home / "note.md").write_bytes(framed.encode())
-    reading = Shelf(()).read(File(path, path, Source(path, all_files=True), None))
+    reading = FileReader(()).read(File(path, path, Source(path, all_files=True), None))
     assert reading.notes or reading.skipped or reading.remarks
     for note in reading.notes:
         assert note.text.strip().encode()

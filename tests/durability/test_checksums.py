@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from esfis.core import Store, StoreTooNew
-from esfis.core.storage import journal
+from esfis.core.storage.log import _checksum
 from tests.durability.tools import assert_the_log_agrees, holders
 
 TEXTS = ["Plays the oboe", "Staging is on port 5434", "Viu a Mataró"]
@@ -96,7 +96,7 @@ def test_an_edit_that_a_repair_undoes_is_reported_with_where_it_is_kept(log, cap
 @pytest.mark.parametrize("has_checksum", [True, False])
 def test_a_line_of_a_newer_format_is_named_and_left_untouched(log, has_checksum):
     line = {"at": "2030-01-01", "id": 4, "op": "add", "text": "Later", "v": 3}
-    line |= {"crc": journal._checksum(line)} if has_checksum else {}
+    line |= {"crc": _checksum(line)} if has_checksum else {}
     log.write_bytes(newer := log.read_bytes() + json.dumps(line).encode() + b"\n")
     with pytest.raises(StoreTooNew, match=r"Upgrade esfis.* line 4"):
         Store()

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from esfis.core import Caller, Store
-from esfis.core.settings import config
+from esfis.core.settings import Config
 from esfis.core.storage import migrations, sources
-from esfis.core.system.home import Home
+from esfis.core.util.home import Home
 from tests.durability.tools import assert_the_log_agrees, holders
 
 FORMATS = Path(__file__).with_name("formats")
@@ -73,7 +73,7 @@ def test_the_first_format_keeps_its_vectors_and_has_other_scripts_indexed_again(
     with closing(sqlite3.connect(home / ".esfis/memory.db")) as db, db:
         db.execute("UPDATE memories SET text = 'Пароли меняем раз в квартал' WHERE id = 2")
         before = db.execute("SELECT id, vector FROM vectors ORDER BY id").fetchall()
-    with Store() as store, store._context.transactions.reading() as db:
+    with Store() as store, store.context.transactions.reading() as db:
         after = db.exec_driver_sql("SELECT id, vector FROM vectors ORDER BY id").all()
         found = db.exec_driver_sql("SELECT rowid FROM words WHERE words MATCH '\"парол~\"'").all()
     assert before
@@ -81,7 +81,7 @@ def test_the_first_format_keeps_its_vectors_and_has_other_scripts_indexed_again(
 
 
 def test_the_first_format_keeps_its_settings_and_what_was_imported(first, home):
-    settings = config.Config.load(Home.locate().config)
+    settings = Config.load(Home.locate().config)
     assert (settings.language, settings.correct_threshold) == ("ca", 0.9)
     assert [source.path for source in sources.load(Home.locate())] == [Path("/home/ana/notes")]
     (home / "vell.md").write_text("---\ndescription: An old note\n---\nNo longer wanted.\n")

@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 )
 
 from esfis.core import Conflict, MemoryNotFound, Store
-from esfis.core.system import times
+from esfis.core.util import times
 from tests.durability.fuzzing import effort
 from tests.durability.tools import assert_the_log_agrees
 

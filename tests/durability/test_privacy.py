@@ -11,8 +11,8 @@ import pytest
 
 from esfis.core import Store
 from tests.durability.tools import holders, write_notes
-from tests.model_server import proposing
-from tests.support import shared_models
+from tests.support.homes import shared_models
+from tests.support.model_server import proposing
 
 ESFIS = [sys.executable, "-m", "esfis"]
 RECALL = {"name": "recall", "arguments": {"query": "Where does her sister live?"}}

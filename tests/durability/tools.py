@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from esfis.core import Store
-from esfis.core.system.home import Home
+from esfis.core.util.home import Home
 
 IS_SOAK = bool(os.environ.get("SOAK"))
 SEED = int(os.environ.get("SEED", "1"))
@@ -23,9 +23,9 @@ if "forkserver" in multiprocessing.get_all_start_methods():
     PROCESSES.set_forkserver_preload(
         [
             "esfis.core.store",
-            "esfis.core.operations.correct",
-            "esfis.core.operations.remember",
-            "esfis.core.notes.importing",
+            "esfis.core.memories.correct",
+            "esfis.core.memories.save",
+            "esfis.core.importers.importer",
             "filelock",
             "sqlalchemy.dialects.sqlite",
         ]

@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlalchemy import Engine, event
 
 from esfis.core import Conflict, EsfisError, Store
-from esfis.core.system import files
+from esfis.core.util import files
 from tests.durability.tools import write_notes
 
 SECRET = "xylocarp"

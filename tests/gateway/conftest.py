@@ -7,15 +7,14 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from esfis.core import Caller
-from esfis.core.extended_store import ExtendedStore
+from esfis.core import Caller, Store
 from tests.gateway.serving import Served
 
 
 @pytest.fixture
 def owner(home):
     """The user's own store, on the gateway's computer."""
-    with ExtendedStore() as store:
+    with Store() as store:
         yield store
 
 

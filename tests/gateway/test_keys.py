@@ -7,8 +7,9 @@ import pytest
 
 from esfis.app.gateway import rest
 from esfis.app.mcp import tools
-from esfis.core import Caller, InvalidInput, MemoryNotFound
-from esfis.core.extended_store import ExtendedStore
+from esfis.core import Caller, InvalidInput, MemoryNotFound, Store
+from esfis.core.access.keys import grant
+from esfis.core.browse.listing import revision
 from tests.gateway.serving import Served
 
 KINDS = {
@@ -72,7 +73,7 @@ def test_every_route_and_tool_against_every_kind_of_key(no_model, owner, gateway
             "own": owner.remember(f"The port is {number}", project="shop").memory.id,
             "other": owner.remember(f"The secret port is {number}", project="bank").memory.id,
         }
-        before = owner.revision()
+        before = revision(owner.context)
         filled = body and {k: v.format(**ids) if type(v) is str else v for k, v in body.items()}
         if method == "tool":
             reply = client.rpc("tools/call", {"name": path, "arguments": filled})
@@ -81,7 +82,7 @@ def test_every_route_and_tool_against_every_kind_of_key(no_model, owner, gateway
         status = reply.status_code
         if method == "tool" and status == 200 and reply.json()["result"]["isError"]:
             status = 404 if "not found" in reply.text else 403 if "This key" in reply.text else 0
-        assert status < 300 or owner.revision() == before
+        assert status < 300 or revision(owner.context) == before
         assert "secret" not in reply.text or client in clients[:2]
         return status
 
@@ -117,7 +118,7 @@ def test_a_key_for_one_project_gets_the_same_whatever_else_the_store_has(home, m
 
     def replies(world):
         monkeypatch.setenv("ESFIS_HOME", str(home / world))
-        with ExtendedStore() as owner:
+        with Store() as owner:
             shop = clone(f"{world}-src/shop", "git@github.com:ana/shop.git")
             for text in OWN:
                 owner.remember(text, project="current", caller=shop)
@@ -174,20 +175,20 @@ def test_keys_are_shown_once_and_kept_hashed(esfis, home, no_model, repository, 
 
 
 def test_a_key_follows_its_project_through_a_rename(owner, no_model):
-    guest = owner.guest(owner.add_key("agent", project="shop"), "api")
-    owner.remember("Tests need Docker", caller=guest)
+    holder = grant(owner.context.home, owner.add_key("agent", project="shop"), "api")
+    owner.remember("Tests need Docker", caller=holder)
     owner.rename_project("shop", "Botiga")
-    assert owner.memories(caller=replace(guest, project="elsewhere")).by_project == {"Botiga": 1}
+    assert owner.memories(caller=replace(holder, project="elsewhere")).by_project == {"Botiga": 1}
 
 
 @pytest.mark.parametrize("read_only", [True, False])
 def test_asking_about_a_repository_does_not_make_it_a_project(owner, no_model, home, read_only):
     owner.remember("Uses Oracle", project="bank")
-    guest = owner.guest(owner.add_key("agent", read_only=read_only), "api")
+    holder = grant(owner.context.home, owner.add_key("agent", read_only=read_only), "api")
     before = (home / ".esfis/projects.json").read_bytes()
     for remote in ("github.com/ana/bank", "github.com/pau/bank"):
-        assert owner.memories(project=remote, caller=guest).total == 1
-        assert owner.recall("Oracle", caller=replace(guest, project=remote)).memories
+        assert owner.memories(project=remote, caller=holder).total == 1
+        assert owner.recall("Oracle", caller=replace(holder, project=remote)).memories
     assert (home / ".esfis/projects.json").read_bytes() == before
     assert owner.memories(project="bank").total == 1
 
@@ -196,26 +197,31 @@ def test_a_key_for_one_repository_cannot_reach_what_its_namesake_shares(owner, n
     rule = owner.remember("Deploy on Tuesday", kind="instruction", project="shop").memory
     ours, theirs = (clone(f"{who}/shop", f"git@a.b:{who}/shop") for who in ("ana", "pau"))
     owner.remember("Uses Django", project="current", caller=ours)
-    guest = owner.guest(owner.add_key("agent", project="current", caller=ours), "api")
-    assert owner.get(rule.id, caller=guest).text == rule.text  # no other repository has it yet
+    holder = grant(
+        owner.context.home, owner.add_key("agent", project="current", caller=ours), "api"
+    )
+    assert owner.get(rule.id, caller=holder).text == rule.text  # no other repository has it yet
     owner.remember("Uses Rails", project="current", caller=theirs)
 
     with pytest.raises(MemoryNotFound):
-        owner.correct("Deploy on Friday", id=rule.id, caller=guest)
+        owner.correct("Deploy on Friday", id=rule.id, caller=holder)
     with pytest.raises(MemoryNotFound):
-        owner.forget(rule.id, caller=guest)
-    owner.remember(rule.text, kind="instruction", cues=["releasing"], caller=guest)
+        owner.forget(rule.id, caller=holder)
+    owner.remember(rule.text, kind="instruction", cues=["releasing"], caller=holder)
     assert [one.id for one in owner.instructions(caller=theirs).delivered] == [rule.id]
-    assert {one.text for one in owner.memories(caller=guest).memories} == {rule.text, "Uses Django"}
+    assert {one.text for one in owner.memories(caller=holder).memories} == {
+        rule.text,
+        "Uses Django",
+    }
 
 
 def test_every_choice_offered_for_an_ambiguous_name_works(owner, key, no_model, clone):
     owner.remember("Deploy on Tuesday", project="shop")
     owner.remember("Uses Django", project="current", caller=clone("ana/shop", "git@a.b:ana/shop"))
     owner.remember("Uses Rails", project="current", caller=clone("pau/shop", "/srv/git/shop"))
-    guest = owner.guest(key, "api")
+    holder = grant(owner.context.home, key, "api")
     with pytest.raises(InvalidInput, match="ambiguous") as refusal:
-        owner.memories(project="shop", caller=guest)
+        owner.memories(project="shop", caller=holder)
     choices = str(refusal.value).partition("one of: ")[2].split(", ")
-    found = [owner.memories(project=one, caller=guest).memories[0].text for one in choices]
+    found = [owner.memories(project=one, caller=holder).memories[0].text for one in choices]
     assert sorted(found) == ["Uses Django", "Uses Rails"]

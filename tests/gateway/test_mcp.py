@@ -16,8 +16,9 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.app.test_mcp_wire import call, request, text
+from tests.durability.tools import IS_SOAK
 from tests.gateway.serving import META, STATELESS, Proxy, Served
+from tests.mcp.test_wire import call, request, text
 
 HELLO = request(0, "initialize", protocolVersion="2025-06-18", clientInfo={"name": "claude-code"})
 
@@ -75,8 +76,8 @@ def bridge(key, home):
     elsewhere, started = home / "elsewhere", []
 
     def start(url, folder=home, first_wait_s=0.01, **variables):
-        program = "from esfis.core.system import retrying\nfrom esfis.app.main import main\n"
-        program += f"retrying.FIRST_WAIT_S = {first_wait_s}\nmain()"
+        program = "from esfis.core.util import network\nfrom esfis.app.main import main\n"
+        program += f"network.FIRST_WAIT_S = {first_wait_s}\nmain()"
         own = {"ESFIS_HOME": str(elsewhere), "ESFIS_MODEL_DIR": str(elsewhere), "ESFIS_KEY": key}
         started.append(
             subprocess.Popen(
@@ -181,18 +182,21 @@ def test_the_bridge_never_retries_what_was_cancelled(no_model, gateway, bridge):
 
 
 @pytest.mark.slow
-def test_a_thousand_retried_writes_give_a_thousand_memories(no_model, gateway, bridge, owner):
+def test_each_retried_write_gives_one_memory(no_model, gateway, bridge, owner):
     """Each write's first reply is lost, and some have more lost. None may be answered "known"."""
-    chance, tries = random.Random(1), Counter()
+    chance, tries, count = random.Random(1), Counter(), 1000 if IS_SOAK else 100
 
     def fate(headers):
         tries[key := headers["Idempotency-Key"]] += 1
         return "drop" if tries[key] == 1 or (tries[key] < 4 and chance.random() < 0.2) else "pass"
 
-    saves = [call(number, "remember", text=f"Fact x{number}x") for number in range(1000)]
+    saves = [call(number, "remember", text=f"Fact x{number}x") for number in range(count)]
     with Proxy(gateway.address, fate) as proxy:
         replies = talk(bridge(proxy.url, first_wait_s=0), *saves)
     assert [text(one).split()[:2] for one in replies] == [
-        ["Saved", f"[#{n + 1}]"] for n in range(1000)
+        ["Saved", f"[#{n + 1}]"] for n in range(count)
     ]
-    assert (owner.memories(include_inactive=True).total, len(proxy.seen) > 2000) == (1000, True)
+    assert (owner.memories(include_inactive=True).total, len(proxy.seen) > 2 * count) == (
+        count,
+        True,
+    )

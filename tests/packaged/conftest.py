@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-SAMPLE_NOTES = Path(__file__).parents[1] / "core/sample_notes/projects"
+SAMPLE_NOTES = Path(__file__).parents[1] / "importers/sample_notes/projects"
 
 
 class Esfis:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support import ROOT
+from tests.support.homes import ROOT
 
 
 @pytest.fixture(autouse=True)

@@ -10,11 +10,11 @@ import time
 import psutil
 import pytest
 
-from esfis.app.installing import launcher
-from esfis.core.system.home import Home
+from esfis.app.install import launcher
+from esfis.core.util.home import Home
 from tests.gateway.serving import Served
-from tests.model_server import proposing
-from tests.support import EXECUTABLE, HAS_SCREEN, add_by_keyboard
+from tests.support.homes import EXECUTABLE, HAS_SCREEN, add_by_keyboard
+from tests.support.model_server import proposing
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it knows the layout on Linux")
 

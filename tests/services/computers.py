@@ -7,10 +7,10 @@ from pathlib import Path
 
 from esfis.core import Store
 from esfis.core.sync import membership
-from esfis.core.sync.sending import MOST_SMALL_FILES
-from esfis.core.system import Home
+from esfis.core.sync.send import MOST_SMALL_FILES
+from esfis.core.util.home import Home
 from tests.services.services import PATIENCE_S, names
-from tests.support import isolated_environment
+from tests.support.homes import isolated_environment
 
 PASSPHRASE = "quatre gats i un gos d'atura"
 

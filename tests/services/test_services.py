@@ -83,7 +83,7 @@ def test_corrections_forgets_and_a_conflict_reach_both(laptop, desktop, share, m
 def test_files_merged_on_both_sides_lose_nothing(laptop, desktop, share, meet):
     share(PORT)
     before = names(laptop.replica)
-    shelves = laptop.save_until_files_merge("Shelf {} holds the laptop's invoices")
+    shelves = laptop.save_until_files_merge("FileReader {} holds the laptop's invoices")
     lockers = desktop.save_until_files_merge("Locker {} belongs to the night shift")
 
     meet()
@@ -95,7 +95,7 @@ def test_a_scrub_reaches_a_text_that_was_merged_meanwhile(laptop, desktop, share
     share(SECRET, PORT)
     assert desktop.in_home(SECRET_WORD)
     desktop.esfis("--delete", desktop.id_of(SECRET), "--scrub")
-    shelves = laptop.save_until_files_merge("Shelf {} holds the laptop's invoices")
+    shelves = laptop.save_until_files_merge("FileReader {} holds the laptop's invoices")
     assert laptop.in_replica(SECRET_WORD)
 
     meet()

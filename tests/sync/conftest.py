@@ -2,14 +2,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from esfis.core.sync import sealing
+from esfis.core.sync import encryption
 from tests.sync.devices import Device
 
 
 @pytest.fixture
 def cheap_keys(monkeypatch):
-    monkeypatch.setattr(sealing, "SECRET_COST", (1, 8192))
-    monkeypatch.setattr(sealing, "KEY_COST", (1, 8192))
+    monkeypatch.setattr(encryption, "SECRET_COST", (1, 8192))
+    monkeypatch.setattr(encryption, "KEY_COST", (1, 8192))
 
 
 @pytest.fixture

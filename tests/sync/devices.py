@@ -3,14 +3,14 @@
 from contextlib import suppress
 from unittest.mock import patch
 
-from esfis.core.extended_store import ExtendedStore
+from esfis.core import Store
 from esfis.core.sync import membership
-from esfis.core.sync.sealing import Keys, Unreadable
+from esfis.core.sync.encryption import Keys, Unreadable
 
 PASSPHRASE = "quatre gats al terrat"
 
 
-class Device(ExtendedStore):
+class Device(Store):
     """Its name is that of its home."""
 
     def __init__(self, root, folder):
@@ -54,8 +54,8 @@ class Device(ExtendedStore):
 
     def holders(self, word):
         """The files of its home that have this word."""
-        with self._context.transactions.exclusive():
-            self._context.transactions._disconnect()  # reading an open database drops its locks
+        with self.context.transactions.exclusive():
+            self.context.transactions._disconnect()  # reading an open database drops its locks
         files = (path for path in self.root.rglob("*") if path.is_file())
         return [path.name for path in files if word.encode() in path.read_bytes()]
 

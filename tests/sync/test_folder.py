@@ -8,8 +8,8 @@ import zlib
 
 import pytest
 
-from esfis.core import InvalidInput
-from esfis.core.sync import folder, sealing, sending
+from esfis.core import InvalidInput, health
+from esfis.core.sync import encryption, folder, send
 from tests.sync.devices import PASSPHRASE, files_of, settle
 
 
@@ -127,12 +127,12 @@ def test_copies_count_once_and_strangers_are_left_alone(laptop, desktop):
 
 def test_a_file_of_a_newer_release_waits_for_the_upgrade(laptop, desktop, monkeypatch):
     with monkeypatch.context() as newer:
-        newer.setattr(sealing, "FORMAT", 2)
+        newer.setattr(encryption, "FORMAT", 2)
         sent(laptop, lambda: laptop.save("Plays the oboe"))
     synced = desktop.sync()
     assert (desktop.every(), synced.waiting) == ([], 1)
     assert "Upgrade esfis" in synced.problems[0]
-    monkeypatch.setattr(sealing, "FORMAT", 2)
+    monkeypatch.setattr(encryption, "FORMAT", 2)
     assert desktop.sync().received == 1
 
 
@@ -175,7 +175,7 @@ def test_a_folder_that_takes_nothing_still_gives(laptop, desktop, monkeypatch, c
         full.setattr(folder, "write", refuse)
         synced = laptop.sync()
     assert (synced.failed, synced.received) == (True, 1)
-    said = [finding.detail for finding in laptop.examine() if finding.check == "sync"]
+    said = [finding.detail for finding in health.examine(laptop.context) if finding.check == "sync"]
     assert any(os.strerror(code) in one for one in said)
     assert any("not been sent" in one for one in said)
     assert settle(laptop, desktop).problems == ()
@@ -193,7 +193,7 @@ def test_a_lost_ledger_changes_nothing(laptop, content):
 
 
 def test_small_files_are_merged(device, laptop):
-    for number in range(sending.MOST_SMALL_FILES + 5):
+    for number in range(send.MOST_SMALL_FILES + 5):
         laptop.save(f"Errand {number}")
         assert laptop.sync().sent == 1
     assert len(files_of(laptop.folder)) < 10

@@ -5,16 +5,16 @@ import re
 import shutil
 from pathlib import Path
 
-from esfis.core.sync import sealing
+from esfis.core.sync import encryption
 from tests.durability.test_formats import FORMATS as STORES
-from tests.support import ROOT
+from tests.support.homes import ROOT
 from tests.sync.devices import PASSPHRASE, Device, files_of
 
 FORMATS = Path(__file__).with_name("formats")
 
 
 def test_each_format_has_its_folder():
-    assert sorted(int(one.name) for one in FORMATS.iterdir()) == [*range(1, sealing.FORMAT + 1)]
+    assert sorted(int(one.name) for one in FORMATS.iterdir()) == [*range(1, encryption.FORMAT + 1)]
 
 
 def test_the_first_format_gives_what_its_computers_had(home, no_model):

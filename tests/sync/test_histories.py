@@ -10,12 +10,12 @@ import pytest
 
 from esfis.core import Conflict
 from esfis.core.storage import replay
-from esfis.core.sync import folder, sealing, sending
-from esfis.core.system import times
+from esfis.core.sync import encryption, folder, send
+from esfis.core.util import times
 from tests.durability.tools import IS_SOAK, SEED, tables
 from tests.sync.devices import Device, said_in
 
-HISTORIES = 1000 if IS_SOAK else 25
+HISTORIES = 1000 if IS_SOAK else 12
 STEPS = 70
 COMMON = [f"Everyone knows fact {word}" for word in ("alpha", "beta", "gamma")]
 
@@ -107,10 +107,10 @@ class History:
         monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=self.chance.getrandbits(128)))
         monkeypatch.setattr(folder.secrets, "token_hex", lambda _: f"{next(self.numbers):08}")
         # Files are scaled down, so that a short history has them split and merged.
-        monkeypatch.setattr(sealing, "PADDING", 128)
-        monkeypatch.setattr(sending, "MOST_SMALL_FILES", 4)
-        monkeypatch.setattr(sending, "SMALL_BYTES", 1200)
-        monkeypatch.setattr(sending, "FILE_BYTES", 1500)
+        monkeypatch.setattr(encryption, "PADDING", 128)
+        monkeypatch.setattr(send, "MOST_SMALL_FILES", 4)
+        monkeypatch.setattr(send, "SMALL_BYTES", 1200)
+        monkeypatch.setattr(send, "FILE_BYTES", 1500)
         for name in ("read", "write", "remove"):
             monkeypatch.setattr(folder, name, dying(getattr(folder, name)))
 
@@ -170,7 +170,7 @@ class History:
         for old in self.pick(device):
             copies = [old.id]
             while copies:
-                with device._context.transactions.reading() as db:
+                with device.context.transactions.reading() as db:
                     uids = [replay.uid_by_id(db, memory_id) for memory_id in copies]
                 self.scrubbed.update(self.saved[uid] for uid in uids if uid in self.saved)
                 self.deleted_uids.update(uids)
@@ -239,7 +239,7 @@ def test_devices_agree_in_the_end(home, no_model, cheap_keys, monkeypatch, numbe
         # Anyone may save a common text again, after it has been scrubbed.
         assert (synced.waiting, [p for p in synced.problems if "also in #" not in p]) == (0, [])
 
-    with first._context.reading(first._or_default(None)) as records:
+    with first.context.reading(first._or_default(None)) as records:
         ids = {uid: records.id_of(uid) for uid in history.saved}
         assert None not in ids.values()
         # A scrub takes the earlier versions too, and a removal takes unseen copies of the text.

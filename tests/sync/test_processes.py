@@ -10,9 +10,9 @@ import time
 import pytest
 
 from esfis.core import Store
-from esfis.core.sync import sealing
-from tests.app.test_mcp_wire import STATELESS, call, exchange, request, text
+from esfis.core.sync import encryption
 from tests.durability.tools import IS_SOAK, SEED, assert_the_log_agrees, everything_told, start
+from tests.mcp.test_wire import STATELESS, call, exchange, request, text
 from tests.sync.devices import PASSPHRASE, Device, files_of, settle
 
 # Put before a program, this makes each look at the folder block, as a cloud placeholder can.
@@ -112,7 +112,7 @@ Store().instructions(), main(sys.argv[1:])
 
 
 def save_and_exchange(tell, name, count):
-    sealing.KEY_COST = 1, 8192
+    encryption.KEY_COST = 1, 8192
     with Store() as store:
         for number in itertools.islice(itertools.count(), count):
             store.remember(said := f"Fact {name}x{number}x")

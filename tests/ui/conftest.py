@@ -7,9 +7,9 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButton
 
 from esfis.app.assistants.for_window import Assistants
-from esfis.core import Store
 from esfis.ui import launch, theme
 from esfis.ui.window import Window
+from tests.support.assistant import Assistant
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 PATIENCE_MS = 30_000
@@ -145,8 +145,7 @@ def user(home, qapp, loop, qtbot, caplog):
 @pytest.fixture
 def assistant(home):
     """Another connection to the same store."""
-    with Store(source="mcp") as store:
-        store.set_client("cursor")
+    with Assistant() as store:
         yield store
 
 

@@ -8,26 +8,50 @@ import ast
 import re
 from functools import cache
 
-from tests.support import ROOT
+from tests.support.homes import ROOT
 
 CORE, APP = ROOT / "core/esfis/core", ROOT / "app/esfis/app"
 
 # Folders, files and their functions or constants, whose text the window never shows.
 UNSEEN_PLACES = (
     # For the command line and its doctor, for MCP and for the gateway
-    *("wording/", "search/", "operations/health.py", "sync/status.py:_findings", "domain/guest"),
-    *("storage/receipts.py", "domain/project_links.py", "domain/inputs.py:count"),
-    *("operations/correct.py:_edited", "store.py:correct", "store.py:recall", "store.py:sync"),
-    *("store.py:_view", "settings/selection.py:ONNX_OFFER"),
+    *(
+        "types/lines.py",
+        "delivery/rules.py",
+        "delivery/handshake.py",
+        "search/",
+        "health.py",
+        "sync/status.py:_findings",
+        "access/grant.py",
+        "access/confinement.py",
+    ),
+    *("access/idempotency.py", "projects/links.py", "types/inputs.py:count"),
+    *("memories/correct.py:_edited", "store.py:correct", "store.py:recall", "store.py:sync"),
+    *("store.py:_view", "embedding/selection.py:ONNX_OFFER"),
     # Logged, or caught on the way
-    *("chats/export.py:_files", "chats/export.py:_chat", "notes/dates.py", "sync/parcel.py"),
-    *("storage/catalog_file.py", "storage/journal.py:_value", "storage/recovery.py:open_mended"),
-    *("storage/recovery.py:_write_log_again", "assistants/checking.py:command_of"),
+    *(
+        "transcripts/export.py:_files",
+        "transcripts/export.py:_chat",
+        "importers/dates.py",
+        "sync/sync_file.py",
+    ),
+    *("projects/catalog_file.py", "storage/log.py:_value", "storage/recovery.py:open_mended"),
+    *("storage/recovery.py:_write_log_again", "assistants/checks.py:command_of"),
     # Data: what files and prompts hold, and what is looked for in them
-    *("text/", "chats/chat.py", "chats/codex.py:_REQUEST", "chats/custom_instructions.py"),
-    *("notes/readers/described.py:render", "observing/extraction.py:system_prompt"),
-    *("observing/observation.py:_TRIAL", "system/synced_folders.py", "assistants/skill.py"),
-    *("assistants/calling.py", "installing/launcher.py:_shell_script"),
+    *(
+        "text/",
+        "transcripts/chat.py",
+        "transcripts/codex.py:_REQUEST",
+        "transcripts/custom_instructions.py",
+    ),
+    *("importers/readers/described.py:render", "observe/extraction.py:system_prompt"),
+    *(
+        "observe/observation.py:_TRIAL",
+        "util/home.py:service_of",
+        "install/launcher.py:_ENTRY",
+        "assistants/skill.py",
+    ),
+    *("assistants/hook_calls.py", "install/launcher.py:_shell_script"),
 )
 # Single strings of the same sorts, and names.
 UNSEEN_STRINGS = {
@@ -103,7 +127,7 @@ def strings():
     """Every string, as (place, text, whether it is a message)."""
     files = [(CORE, path) for path in CORE.rglob("*.py")]
     files += [(APP, path) for path in (APP / "assistants").glob("*.py")]
-    files.append((APP, APP / "installing/launcher.py"))
+    files.append((APP, APP / "install/launcher.py"))
     return [
         (
             f"{path.relative_to(root).as_posix()}:{name}",

@@ -6,13 +6,12 @@ import time
 import polib
 import pytest
 
-from esfis.app.assistants import connecting
+from esfis.app.assistants import connections
 from esfis.app.assistants.for_window import Assistants
-from esfis.core import EsfisError
-from esfis.core.observing import ProviderError
-from esfis.core.settings import config
-from esfis.core.system import Home
-from esfis.core.text.vendor_tokens import TOKENS
+from esfis.core import EsfisError, settings
+from esfis.core.observe.provider import ProviderError
+from esfis.core.text.secrets import TOKENS
+from esfis.core.util.home import Home
 from esfis.ui import core_messages, i18n
 from esfis.ui.i18n import from_core
 from tests.ui import core_wording
@@ -171,7 +170,7 @@ def test_a_sync_folder_that_has_gone(catalan, store, tmp_path):
 def test_wrong_settings_inside_a_providers_error(catalan):
     home = Home.locate()
     with pytest.raises(EsfisError) as raised:
-        config.update(home, {"refresh_imports": 1, "theme": "pink"})
+        settings.update(home, {"refresh_imports": 1, "theme": "pink"})
     error = ProviderError("Observe sends nothing until this is mended. {cause}", cause=raised.value)
     assert from_core(error) == (
         "Observa no enviarà res fins que això es corregeixi. "
@@ -181,7 +180,7 @@ def test_wrong_settings_inside_a_providers_error(catalan):
 
 
 def test_an_assistants_file_that_cannot_be_changed(catalan):
-    (path := connecting.status("cursor").path).parent.mkdir(parents=True)
+    (path := connections.status("cursor").path).parent.mkdir(parents=True)
     path.write_text("[]")
     assert refusal(Assistants().connect, "cursor", with_hooks=False, allow=False) == (
         f"No s'ha tocat {path}: no conté un objecte JSON."

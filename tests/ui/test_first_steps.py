@@ -3,10 +3,10 @@ import json
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from esfis.app.installing import launcher
-from esfis.core.system import Home
-from esfis.ui.connecting.dialog import ConnectDialog
+from esfis.app.install import launcher
+from esfis.core.util.home import Home
 from esfis.ui.recall.import_dialog import ImportDialog
+from esfis.ui.settings.connect_dialog import ConnectDialog
 from tests.ui.conftest import SISTER, texts
 
 
@@ -50,7 +50,7 @@ def test_an_assistant_shows_its_last_use_and_is_disconnected(user, home, assista
     cursor, _ = connect(user, "cursor")
     assert list(assistants.rows) == ["cursor"]
     user.sees(lambda: cursor.state.text() == "Connected. It has not used esfis yet.")
-    assistant.set_client("cursor-vscode")
+    assistant.client = "cursor-vscode"
     assistant.recall("Anything?")
     user.sees(lambda: "It last used esfis on" in cursor.state.text())
     user.clicks(cursor.switch)

@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from esfis.ui.observe.chooser import Chooser
-from tests.exports import THREE, chatgpt, write, zipped
-from tests.model_server import Reply, failing, proposing
+from tests.support.exports import THREE, chatgpt, write, zipped
+from tests.support.model_server import Reply, failing, proposing
 from tests.ui.conftest import texts
 
 CHAT = "User: I moved: I live in Vic now. I play the oboe. Always answer in Catalan."

@@ -3,10 +3,11 @@ import threading
 
 import pytest
 
+from esfis.core import Store
+from esfis.core.access.keys import grant
 from esfis.core.embedding.model import OnnxModel
-from esfis.core.extended_store import ExtendedStore
 from esfis.ui import theme
-from tests.model_server import ModelServer, failing
+from tests.support.model_server import ModelServer, failing
 
 KEY = "key-that-stays-out-of-files"
 
@@ -186,8 +187,8 @@ def test_a_key_for_the_gateway_is_made_shown_once_and_revoked(user, open_setting
     user.clicks(keys.read_only)
     user.clicks(keys.make)
     user.sees(lambda: [row[:3] for row in user.reads(keys.list)] == [("laptop", "shop", "Read")])
-    with ExtendedStore() as store:
-        assert store.guest(secret := keys.secret.text(), "api").client == "laptop"
+    with Store() as store:
+        assert grant(store.context.home, secret := keys.secret.text(), "api").client == "laptop"
         keys.name.setText("laptop")
         user.clicks(keys.make)
         user.sees(lambda: keys.outcome.property("look") == "error")
@@ -195,4 +196,4 @@ def test_a_key_for_the_gateway_is_made_shown_once_and_revoked(user, open_setting
         user.clicks(keys.revoke)
         user.answers("Revoke")
         user.sees(lambda: not keys.list.isVisible() and not keys.secret.text())
-        assert store.guest(secret, "api") is None
+        assert grant(store.context.home, secret, "api") is None

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QUrl
 
-from esfis.core.wording import opening
+from esfis.core.delivery import handshake
 from tests.ui.conftest import PORT, TABS
 
 
@@ -14,7 +14,7 @@ def crowd(assistant):
 def test_activity_says_who_got_what_and_leads_to_the_memory(user, browser, assistant):
     user.opens("Activity")
     page = user.window.recall.activity
-    assistant.set_client("claude-ai")
+    assistant.client = "claude-ai"
     assistant.recall("Which port does staging listen on?")
     user.sees(lambda: [row[1] for row in user.reads(page.list)] == ["Claude Desktop"])
     user.sees(lambda: page.given.toPlainText() == f"When it searched\n#2  {PORT}\n#3  {TABS}")
@@ -50,7 +50,7 @@ def test_an_instruction_that_is_left_out_is_marked_until_it_is_pinned(user, brow
     assert "Left out" in user.sees(lambda: memories.row(memories.ids.index(4))).details
     browser.detail.anchorClicked.emit(QUrl("pin"))
     user.sees_notice("Pinned")
-    assert assistant.instructions(budget=opening.BUDGET).delivered[0].text.startswith(TABS)
+    assert assistant.instructions(budget=handshake.BUDGET).delivered[0].text.startswith(TABS)
     user.sees(lambda: 4 not in memories.ids and 25 not in memories.ids)
 
 

@@ -3,10 +3,10 @@ import threading
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from esfis.core.notes import importing
+from esfis.core.importers import importer
 from esfis.ui.observe.chooser import Chooser
 from esfis.ui.recall.import_dialog import ImportDialog
-from tests.exports import THREE, zipped
+from tests.support.exports import THREE, zipped
 from tests.ui.conftest import texts
 
 FACTS = "- Plays the oboe\n- Owns a yacht\n- Answer in Catalan\n"
@@ -116,9 +116,9 @@ def test_a_path_that_is_gone_is_named(user, home):
 
 
 def test_cancelling_keeps_what_was_imported(user, assistant, home, monkeypatch):
-    monkeypatch.setattr(importing, "BATCH", 2)
+    monkeypatch.setattr(importer, "BATCH", 2)
     cancelled = threading.Event()
-    monkeypatch.setattr(importing.Import, "_embed", lambda *_: cancelled.wait())
+    monkeypatch.setattr(importer.Import, "_embed", lambda *_: cancelled.wait())
     user.open()
     user.drops(write_notes(home / "notes", 20))
     dialog = user.sees_dialog(ImportDialog)

@@ -5,7 +5,7 @@ import polib
 import pytest
 
 from esfis.ui import i18n
-from tests.support import ROOT
+from tests.support.homes import ROOT
 
 
 def messages():

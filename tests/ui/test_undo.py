@@ -3,7 +3,7 @@ import threading
 import pytest
 from PySide6.QtCore import Qt
 
-from esfis.core.operations import correct as correcting
+from esfis.core.memories import correct as correcting
 from esfis.ui.recall.dialogs import DeleteDialog
 from esfis.ui.recall.editor import Editor
 from tests.benchmarks import stores, suites

@@ -13,12 +13,12 @@ from esfis.app.assistants.for_window import Assistants
 from esfis.core import Store
 from esfis.core.storage.transactions import Transactions
 from esfis.ui import theme
-from esfis.ui.instance import Instance
+from esfis.ui.launch import Instance
 from esfis.ui.recall.dialogs import DeleteDialog
 from esfis.ui.recall.editor import Editor
 from esfis.ui.window import SMALLEST, Window
 from tests.durability.tools import wreck
-from tests.model_server import proposing
+from tests.support.model_server import proposing
 
 HTML = '<b>Bold</b> <img src="picture.png"> &amp; <a href="x">more</a>'
 
@@ -26,7 +26,7 @@ HTML = '<b>Bold</b> <img src="picture.png"> &amp; <a href="x">more</a>'
 @pytest.fixture
 def busy(user, server, assistant):
     """A window with something in every tab."""
-    assistant.set_client("<i>cursor</i>")
+    assistant.client = "<i>cursor</i>"
     assistant.remember(HTML, project="<u>shop</u>")
     server.replies = [proposing((f"{HTML} too", HTML))]
     window = user.open()

@@ -4,7 +4,8 @@ import os
 import sys
 from typing import NoReturn
 
-from esfis.app import __version__, qt_libraries
+from esfis.app import __version__
+from esfis.app.install import qt_libraries
 
 _INSTEAD = "The command line works without a window: see esfis --help."
 

@@ -14,14 +14,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="esfis: %(message)s")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # esfis reports a failed download itself
     if sys.platform == "win32":
-        from esfis.app.installing import build
+        from esfis.app.install import build
 
         build.adopt_recorded_variables()
     if "--hook" in (words := sys.argv[1:] if argv is None else argv) and "--help" not in words:
         # A hook skips argument parsing, because a usage error would reject the user's prompt.
-        from esfis.app import hook
+        from esfis.app.hooks import command
 
-        hook.run(words)
+        command.run(words)
     try:
         options = arguments.parse(argv)
         if options.remote is not None:
@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             from esfis.app.mcp.server import serve
 
             serve()
-        from esfis.app.cli.running import run
+        from esfis.app.cli.runner import run
 
         return run(options)
     except KeyboardInterrupt:
@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _keep_installed_copy_current() -> None:
-    from esfis.app.installing import launcher
-    from esfis.core.system import Home
+    from esfis.app.install import launcher
+    from esfis.core.util.home import Home
 
     launcher.keep_current(Home.locate())

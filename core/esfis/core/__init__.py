@@ -2,9 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from esfis.core.domain.caller import Caller
-from esfis.core.domain.memory import Match, Memory
-from esfis.core.domain.results import (
+from esfis.core.errors import (
+    Conflict,
+    EsfisError,
+    InvalidInput,
+    MemoryNotFound,
+    ModelUnavailable,
+    StoreBusy,
+    StoreDamaged,
+    StoreError,
+    StoreTooNew,
+)
+from esfis.core.types.caller import Caller
+from esfis.core.types.memory import Match, Memory
+from esfis.core.types.results import (
     Deleted,
     Delivery,
     Device,
@@ -26,17 +37,6 @@ from esfis.core.domain.results import (
     Undecided,
     Unimported,
     Use,
-)
-from esfis.core.errors import (
-    Conflict,
-    EsfisError,
-    InvalidInput,
-    MemoryNotFound,
-    ModelUnavailable,
-    StoreBusy,
-    StoreDamaged,
-    StoreError,
-    StoreTooNew,
 )
 
 if TYPE_CHECKING:

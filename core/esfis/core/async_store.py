@@ -4,27 +4,26 @@ import asyncio
 import os
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from functools import update_wrapper
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from functools import partial, update_wrapper
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from esfis.core.context import Context
 from esfis.core.store import Store
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-_Store = TypeVar("_Store", bound=Store)
 
 
 def awaitable(
-    operation: Callable[Concatenate[_Store, _Arguments], _Result], *, queued: bool = True
+    operation: Callable[Concatenate[Store, _Arguments], _Result], *, queued: bool = True
 ) -> Callable[Concatenate["AsyncStore", _Arguments], Coroutine[Any, Any, _Result]]:
     """Turn a method of the store into a coroutine method. A queued one runs on the one worker."""
 
     async def run(
         self: "AsyncStore", /, *args: _Arguments.args, **options: _Arguments.kwargs
     ) -> _Result:
-        store = cast("_Store", self._store)
-        return await asyncio.get_running_loop().run_in_executor(
-            self._worker if queued else None, lambda: operation(store, *args, **options)
+        return await (self.run if queued else self.run_beside)(
+            lambda _: operation(self._store, *args, **options)
         )
 
     update_wrapper(run, operation)
@@ -38,8 +37,6 @@ class AsyncStore:
     beside the rest, and call `progress` from their own thread.
     """
 
-    _opens = Store
-
     def __init__(self, store: Store) -> None:
         self._store = store
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="esfis-store")
@@ -47,7 +44,7 @@ class AsyncStore:
     @classmethod
     async def open(cls, home: str | os.PathLike[str] | None = None, *, source: str = "api") -> Self:
         """Open a store without blocking the loop. The arguments and errors are `Store`'s."""
-        return cls(await asyncio.to_thread(cls._opens, home, source=source))
+        return cls(await asyncio.to_thread(Store, home, source=source))
 
     async def __aenter__(self) -> Self:
         return self
@@ -60,6 +57,27 @@ class AsyncStore:
         await asyncio.to_thread(self._worker.shutdown)
         await asyncio.to_thread(self._store.close)
 
+    async def run(
+        self,
+        function: Callable[Concatenate[Context, _Arguments], _Result],
+        /,
+        *args: _Arguments.args,
+        **options: _Arguments.kwargs,
+    ) -> _Result:
+        """Run one of the core's functions in its turn. It is for the window, and is not public."""
+        call = partial(function, self._store.context, *args, **options)
+        return await asyncio.get_running_loop().run_in_executor(self._worker, call)
+
+    async def run_beside(
+        self,
+        function: Callable[Concatenate[Context, _Arguments], _Result],
+        /,
+        *args: _Arguments.args,
+        **options: _Arguments.kwargs,
+    ) -> _Result:
+        """Like `run`, for a function that may take minutes."""
+        return await asyncio.to_thread(function, self._store.context, *args, **options)
+
     prepare = awaitable(Store.prepare, queued=False)
     import_notes = awaitable(Store.import_notes, queued=False)
     refresh_imports = awaitable(Store.refresh_imports, queued=False)
@@ -68,7 +86,6 @@ class AsyncStore:
     export = awaitable(Store.export, queued=False)
     sync = awaitable(Store.sync, queued=False)
     unsync = awaitable(Store.unsync, queued=False)
-    set_client = awaitable(Store.set_client)
     is_prepared = awaitable(Store.is_prepared)
     remember = awaitable(Store.remember)
     correct = awaitable(Store.correct)

@@ -2,35 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection
 
-from esfis.core.domain.caller import Caller
-from esfis.core.domain.catalog import Catalog
-from esfis.core.domain.guest import Guest, check_may_write
-from esfis.core.domain.guest_projects import ConfinedProjects, GuestProjects
-from esfis.core.domain.projects import Projects
+from esfis.core import settings
+from esfis.core.access.confinement import ConfinedProjects, ConfinedRecords, RemoteProjects
+from esfis.core.access.grant import Grant, check_may_write
+from esfis.core.access.idempotency import Receipts
+from esfis.core.embedding import selection
 from esfis.core.embedding.model import AppleModel, Model, OnnxModel
-from esfis.core.settings import Config, selection
-from esfis.core.storage.activity import Activity
-from esfis.core.storage.catalog_file import CatalogFile
-from esfis.core.storage.confined import ConfinedRecords
-from esfis.core.storage.conversations import Conversations
-from esfis.core.storage.receipts import Receipts
+from esfis.core.projects.catalog import Catalog
+from esfis.core.projects.catalog_file import CatalogFile
+from esfis.core.projects.resolver import Projects
+from esfis.core.settings import Config
 from esfis.core.storage.records import Records, stored_projects
-from esfis.core.storage.steps import Recording
 from esfis.core.storage.transactions import Transactions, Writer
-from esfis.core.system import Home
+from esfis.core.storage.undo_recorder import UndoRecorder
+from esfis.core.types.caller import Caller
+from esfis.core.util.home import Home
 
 if TYPE_CHECKING:
     from esfis.core.search.index import Index
 
 # For work that does not depend on who asked for it, such as making vectors.
 NOBODY = Caller()
+
+_File = TypeVar("_File")
 
 
 class Context:
@@ -39,15 +41,16 @@ class Context:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.transactions = Transactions(home)
-        self.activity, self.conversations = Activity(home), Conversations(home)
         self.receipts = Receipts(home)
         self.models: dict[str, Model] = {"onnx": OnnxModel(home.models), "apple": AppleModel()}
+        self.closed = threading.Event()
+        self._opened: dict[object, Any] = {}
 
     def close(self) -> None:
+        self.closed.set()
         self.transactions.close()
-        self.activity.close()
-        self.conversations.close()
-        self.receipts.close()
+        for file in (self.receipts, *self._opened.values()):
+            file.close()
         for model in self.models.values():
             model.unload()
 
@@ -56,14 +59,23 @@ class Context:
         """The settings. They are read each time, so that a running server follows an edit."""
         return Config.load(self.home.config)
 
+    def configure(self, changes: Mapping[str, object]) -> Config:
+        with self.home.explaining_failures():
+            return settings.update(self.home, changes)
+
+    def opened(self, kind: Callable[[Home], _File]) -> _File:
+        """A feature's own file in the home. It is opened once, and closed with the store."""
+        file: _File = self._opened.get(kind) or self._opened.setdefault(kind, kind(self.home))
+        return file
+
     @property
     def model(self) -> Model:
         return self.models[selection.embedder(self.config)]
 
     @contextmanager
     def reading(self, caller: Caller) -> Iterator[Records]:
-        # A guest has no folder to learn from, and a name that it only asks about is no project.
-        write = None if isinstance(caller, Guest) else CatalogFile.try_to_write
+        # A key's holder has no folder to learn from, and a name that it asks about is no project.
+        write = None if isinstance(caller, Grant) else CatalogFile.try_to_write
         with self.transactions.reading() as db, self._records(db, caller, write) as records:
             yield records
 
@@ -75,7 +87,7 @@ class Context:
             self._records(writer.db, caller, CatalogFile.write) as records,
         ):
             yield records, writer
-        if isinstance(caller, Recording):
+        if isinstance(caller, UndoRecorder):
             caller.step.note(writer.entries)
 
     def index(self, records: Records, tag: str | None) -> Index:
@@ -100,12 +112,12 @@ class Context:
         file, stored = CatalogFile(self.home), stored_projects(db)
         catalog = Catalog(file.known, stored)
         known = catalog, stored, self.config.project_aliases
-        if not isinstance(caller, Guest):
+        if not isinstance(caller, Grant):
             records = Records(db, Projects(*known, caller.folder))
         elif caller.confined_to:
             records = ConfinedRecords(db, ConfinedProjects(*known, caller))
         else:
-            records = Records(db, GuestProjects(*known, caller))
+            records = Records(db, RemoteProjects(*known, caller))
         yield records
         if write and catalog.revision:
             in_use = stored_projects(db).keys()

@@ -49,7 +49,7 @@ class ModelUnavailable(EsfisError):
     """The model could not be downloaded or loaded. Everything goes on working by words."""
 
 
-class Passing(EsfisError):
+class TemporaryError(EsfisError):
     """A temporary fault of another server: the same request may work in a moment."""
 
     retry_after_s: float | None = None

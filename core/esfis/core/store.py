@@ -1,4 +1,4 @@
-"""The public operations. Each checks the form of its arguments, and hands them to `operations`."""
+"""The public operations. Each checks the form of its arguments, and calls a feature's function."""
 
 # Modules that search are imported inside the methods that use them. They load NumPy, and neither
 # listing memories nor an assistant's handshake should wait for that.
@@ -6,18 +6,23 @@
 import os
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
-from esfis.core.context import Context
-from esfis.core.domain import inputs
-from esfis.core.domain.caller import Caller
-from esfis.core.domain.draft import Draft
-from esfis.core.domain.inputs import Phrases
-from esfis.core.domain.memory import Match, Memory
-from esfis.core.domain.results import (
+from esfis.core.access import keys
+from esfis.core.context import NOBODY, Context
+from esfis.core.delivery import activity, briefing, instructions, pins
+from esfis.core.errors import InvalidInput
+from esfis.core.memories import delete, forget, preparation, projects
+from esfis.core.storage.records import View
+from esfis.core.storage.sources import Source
+from esfis.core.types import inputs
+from esfis.core.types.caller import Caller
+from esfis.core.types.draft import Draft
+from esfis.core.types.inputs import Phrases
+from esfis.core.types.memory import Match, Memory
+from esfis.core.types.results import (
     Deleted,
     Delivery,
     Exported,
@@ -36,34 +41,23 @@ from esfis.core.domain.results import (
     Unimported,
     Use,
 )
-from esfis.core.errors import InvalidInput
-from esfis.core.operations import (
-    access,
-    briefing,
-    delete,
-    forget,
-    instructions,
-    pinning,
-    preparing,
-    projects,
-    repeating,
-    use,
-)
-from esfis.core.storage.records import View
-from esfis.core.storage.sources import Source
-from esfis.core.system import Home, times
-from esfis.core.system.times import When
+from esfis.core.util import times
+from esfis.core.util.home import Home
+from esfis.core.util.times import When
 
 _Write = TypeVar("_Write", bound=Callable[..., Any])
 
 
 def _repeatable(write: _Write) -> _Write:
-    """Marks a write that a guest of the gateway may send more than once."""
+    """Marks a write that a caller of the gateway may send more than once."""
 
     @wraps(write)
     def run(store: "Store", *arguments: Any, **options: Any) -> Any:
-        context, caller = store._context, options.get("caller")  # noqa: SLF001
-        return repeating.once(context, caller, lambda: write(store, *arguments, **options))
+        return store.context.receipts.once(
+            options.get("caller"),
+            store.context.reading,
+            lambda: write(store, *arguments, **options),
+        )
 
     return cast("_Write", run)
 
@@ -76,8 +70,8 @@ class Store:
 
     Most methods take these keywords:
 
-    - `caller` says who is asking, and from which project. By default it is made from `source`,
-      from `set_client` and from this process's environment.
+    - `caller` says who is asking, and from which project. By default it is made from `source`
+      and from this process's environment.
     - `project` is a name, a path, a remote, "current" or "everywhere".
     - `progress` is called with a step's name, how much of it is done, and how much there is.
 
@@ -86,8 +80,9 @@ class Store:
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None, *, source: str = "api") -> None:
-        self._default_caller = Caller(source)
-        self._context = Context(Home.locate(home))
+        self._source = Caller(source).source
+        # Not public. esfis's own front ends pass it to the functions that Store has no method for.
+        self.context = Context(Home.locate(home))
 
     def __enter__(self) -> Self:
         return self
@@ -97,25 +92,18 @@ class Store:
 
     def close(self) -> None:
         """Release the files and the model. Any later operation raises StoreError."""
-        self._context.close()
-
-    def set_client(self, name: str | None, root: Path | None = None) -> None:
-        """Set the default caller: the assistant's `name`, and the folder that it works in, `root`.
-
-        This affects every thread. A program that serves several callers passes `caller` instead.
-        """
-        self._default_caller = replace(self._default_caller, client=name, folder=root)
+        self.context.close()
 
     def prepare(self, progress: Progress = lambda *_: None) -> None:
         """Download the model if it is missing, and embed the memories that lack a vector.
 
         No other method downloads. Raises ModelUnavailable, after which the store works by words.
         """
-        preparing.prepare(self._context, progress)
+        preparation.prepare(self.context, progress)
 
     def is_prepared(self) -> bool:
         """Whether `prepare` has nothing to do. It does not load the ONNX model."""
-        return preparing.is_prepared(self._context)
+        return preparation.is_prepared(self.context)
 
     @_repeatable
     def remember(
@@ -150,7 +138,7 @@ class Store:
             MemoryNotFound: No memory has the id in `supersedes`.
             Conflict: That memory has already been forgotten or superseded.
         """
-        from esfis.core.operations import remember
+        from esfis.core.memories import save
 
         draft = Draft.checked(
             text,
@@ -162,7 +150,7 @@ class Store:
             reason=reason,
             cues=cues,
         )
-        return remember.remember(self._context, self._or_default(caller), draft, supersedes)
+        return save.remember(self.context, self._or_default(caller), draft, supersedes)
 
     @_repeatable
     def correct(
@@ -196,11 +184,11 @@ class Store:
             MemoryNotFound: No memory has this id.
             Conflict: The memory has already been forgotten or superseded.
         """
-        from esfis.core.operations import correct
+        from esfis.core.memories import correct
 
         if id is None and query is None:
             raise InvalidInput("Say which memory to correct, with its id or a query.")
-        passage = inputs.Screen().passage(old_text or "", "old_text")
+        passage = inputs.InputValidator().passage(old_text or "", "old_text")
         details = kind, summary, project, confidence, expires_at, cues
         if text is None and (passage or all(detail is None for detail in details)):
             raise InvalidInput("text is required, unless only the cues or another detail change.")
@@ -215,7 +203,7 @@ class Store:
             cues=cues,
             is_passage=bool(passage) or text is None,
         )
-        context, caller = self._context, self._or_default(caller)
+        context, caller = self.context, self._or_default(caller)
         target = correct.target(context, caller, inputs.question(query or "")) if id is None else id
         if isinstance(target, Undecided):
             return target
@@ -249,16 +237,16 @@ class Store:
             since, until: Only facts created in this period. Each is a date, a time, or a duration
                 back from now, such as "7d".
         """
-        from esfis.core.operations import recall
+        from esfis.core.delivery import recall
 
         is_listing = not (question or "").strip() and (since, until) != (None, None)
         return recall.recall(
-            self._context,
+            self.context,
             self._or_default(caller),
             "" if is_listing else inputs.question(question or ""),
-            hints=inputs.Screen().phrases(also or (), "hint", inputs.MAX_HINTS),
+            hints=inputs.InputValidator().phrases(also or (), "hint", inputs.MAX_HINTS),
             limit=inputs.count(limit, "limit", least=1),
-            project=inputs.Screen().label(project, "project"),
+            project=inputs.InputValidator().label(project, "project"),
             view=_view(as_of, include_inactive, since, until),
             explain=explain,
         )
@@ -267,26 +255,25 @@ class Store:
         self, *, budget: int = instructions.RECALL_BUDGET, caller: Caller | None = None
     ) -> Instructions:
         """What to follow in the current project, newest first, in at most `budget` characters."""
-        return briefing.handshake(self._context, self._or_default(caller), budget)
+        return briefing.standing_instructions(self.context, self._or_default(caller), budget)
 
     def activity(self, *, since: When | None = None) -> list[Delivery]:
         """What assistants were given, newest first: `since` then, or in the last 90 days."""
         start = 0 if since is None else times.parse_past(since, "since", is_start=True)
-        return self._context.activity.since(start)
+        return activity.deliveries(self.context, start)
 
     def use(self, id: int, *, caller: Caller | None = None) -> Use:
         """How often assistants got memory `id` or its earlier versions. Raises MemoryNotFound."""
-        with self._context.reading(self._or_default(caller)) as records:
-            return use.of(self._context, records, records.get(id).id)
+        return activity.use(self.context, self.get(id, caller=caller).id, self._or_default(caller))
 
     def get(self, id: int, *, caller: Caller | None = None) -> Memory:
         """The memory with this `id`, active or not. Raises MemoryNotFound."""
-        with self._context.reading(self._or_default(caller)) as records:
+        with self.context.reading(self._or_default(caller)) as records:
             return records.get(id)
 
     def lineage(self, id: int, *, caller: Caller | None = None) -> list[Memory]:
         """Every version of memory `id`, itself included, oldest first. Raises MemoryNotFound."""
-        with self._context.reading(self._or_default(caller)) as records:
+        with self.context.reading(self._or_default(caller)) as records:
             return records.lineage(records.get(id).id)
 
     def memories(
@@ -317,15 +304,15 @@ class Store:
             unused: Only those that no assistant has been given since then, such as "90d".
             since, until: Only those created in this period, as in `recall`.
         """
-        with self._context.reading(self._or_default(caller)) as records:
+        with self.context.reading(self._or_default(caller)) as records:
             conditions = records.narrowing(
                 inputs.kind(kind),
-                inputs.Screen().label(project, "project"),
-                inputs.Screen().label(source, "source"),
+                inputs.InputValidator().label(project, "project"),
+                inputs.InputValidator().label(source, "source"),
             )
             if unused is not None:
                 start = times.parse_past(unused, "unused", is_start=True)
-                conditions.append(use.unused(self._context, records, start))
+                conditions.append(activity.unused(self.context, records, start))
             return records.page(
                 _view(as_of, include_inactive, since, until),
                 conditions,
@@ -341,10 +328,10 @@ class Store:
         `kind` and `project` select each group's first memory, as in `memories`. A score is a
         memory's likeness to the first of its group.
         """
-        from esfis.core.operations import review
+        from esfis.core.memories import review
 
-        project = inputs.Screen().label(project, "project")
-        return review.review(self._context, self._or_default(caller), inputs.kind(kind), project)
+        project = inputs.InputValidator().label(project, "project")
+        return review.review(self.context, self._or_default(caller), inputs.kind(kind), project)
 
     @_repeatable
     def forget(
@@ -358,17 +345,17 @@ class Store:
             MemoryNotFound: No memory has one of the ids.
             Conflict: One of them has been superseded.
         """
-        reason = inputs.Screen().label(reason, "reason")
-        return forget.forget(self._context, self._or_default(caller), ids, reason)
+        reason = inputs.InputValidator().label(reason, "reason")
+        return forget.forget(self.context, self._or_default(caller), ids, reason)
 
     def restore(self, id: int, *, caller: Caller | None = None) -> Saved:
         """Add the forgotten, expired or superseded memory `id` again, with its date and a new id.
 
         It replaces the memory's current version, if there is one. Raises MemoryNotFound.
         """
-        from esfis.core.operations import restore
+        from esfis.core.memories import save
 
-        return restore.restore(self._context, self._or_default(caller), id)
+        return save.restore(self.context, self._or_default(caller), id)
 
     def pin(self, id: int, *, caller: Caller | None = None) -> Memory:
         """Give instruction `id` a sure place at the start of every conversation.
@@ -379,11 +366,11 @@ class Store:
             InvalidInput: It is a fact, or it does not fit beside the other pinned ones.
             MemoryNotFound, Conflict: As in `correct`.
         """
-        return pinning.set_pin(self._context, self._or_default(caller), id, True)
+        return pins.set_pin(self.context, self._or_default(caller), id, True)
 
     def unpin(self, id: int, *, caller: Caller | None = None) -> Memory:
         """Undo `pin`. Raises MemoryNotFound and Conflict."""
-        return pinning.set_pin(self._context, self._or_default(caller), id, False)
+        return pins.set_pin(self.context, self._or_default(caller), id, False)
 
     def delete(self, *ids: int, scrub: bool = False, caller: Caller | None = None) -> Deleted:
         """Remove the memories with these `ids` from the database for good.
@@ -393,11 +380,11 @@ class Store:
         Raises MemoryNotFound for an id that was never used.
         """
         operation = delete.scrub if scrub else delete.delete
-        return operation(self._context, self._or_default(caller), ids)
+        return operation(self.context, self._or_default(caller), ids)
 
     def projects(self, *, caller: Caller | None = None) -> list[ProjectInfo]:
         """The projects that have memories, by name."""
-        return projects.listing(self._context, self._or_default(caller))
+        return projects.listing(self.context, self._or_default(caller))
 
     def rename_project(self, old: str, new: str, *, caller: Caller | None = None) -> ProjectInfo:
         """Give the project `old` the name `new`. It still answers to its old name.
@@ -405,7 +392,7 @@ class Store:
         Raises InvalidInput if there is no such project, or another one has that name.
         """
         old, new = _project(old), _project(new)
-        return projects.rename(self._context, self._or_default(caller), old, new)
+        return projects.rename(self.context, self._or_default(caller), old, new)
 
     def merge_projects(
         self, source: str, into: str, *, caller: Caller | None = None
@@ -416,7 +403,7 @@ class Store:
         the other. Raises InvalidInput if either is neither a known project nor a folder.
         """
         source, into = _project(source), _project(into)
-        return projects.merge(self._context, self._or_default(caller), source, into)
+        return projects.merge(self.context, self._or_default(caller), source, into)
 
     def rebuild(self, *, progress: Progress = lambda *_: None) -> Rebuilt:
         """Make the database again from the log, and keep the old one. `prepare` then adds vectors.
@@ -424,7 +411,7 @@ class Store:
         Other threads and processes go on reading and writing meanwhile. Raises StoreError if the
         log is missing or has no readable line.
         """
-        return self._context.transactions.rebuild(progress)
+        return self.context.transactions.rebuild(progress)
 
     def import_notes(
         self,
@@ -455,9 +442,9 @@ class Store:
         Raises:
             InvalidInput: A path does not exist. Nothing was imported.
         """
-        from esfis.core.notes import importing, requests
+        from esfis.core.importers import importer, requests
 
-        context, caller = self._context, self._or_default(caller)
+        context, caller = self.context, self._or_default(caller)
         choices = Source(
             Path(), everywhere=everywhere, all_files=all_files, as_instructions=as_instructions
         )
@@ -465,22 +452,22 @@ class Store:
             choices = requests.in_project(context, caller, choices, _project(project))
         found = requests.find(context, caller, paths, choices, has_text=text is not None)
         content = text.encode(errors="replace") if isinstance(text, str) else text
-        run = importing.Import(context, caller, dry_run, progress, cancel).run
+        run = importer.Import(context, caller, dry_run, progress, cancel).run
         return run(found, None if content is None else (content, choices))
 
     def refresh_imports(self, *, caller: Caller | None = None) -> Imported | None:
         """Import again what was imported before. None if no file changed, or the setting is off."""
-        if not self._context.home.imports.exists():
+        if not self.context.home.imports.exists():
             return None
-        from esfis.core.notes import requests
+        from esfis.core.importers import requests
 
-        return requests.refresh(self._context, self._or_default(caller))
+        return requests.refresh(self.context, self._or_default(caller))
 
     def imports(self, *, caller: Caller | None = None) -> list[ImportInfo]:
         """The files and folders that were imported, by path."""
-        from esfis.core.notes import taking_back
+        from esfis.core.importers import unimport
 
-        return taking_back.listing(self._context, self._or_default(caller))
+        return unimport.listing(self.context, self._or_default(caller))
 
     def unimport(
         self, path: str | os.PathLike[str], *, dry_run: bool = False, caller: Caller | None = None
@@ -490,10 +477,10 @@ class Store:
         What the user has corrected since is kept, and importing again brings the rest back. With
         `dry_run` nothing is written. Raises InvalidInput if nothing was imported from there.
         """
-        from esfis.core.notes import taking_back
+        from esfis.core.importers import unimport
 
         caller = self._or_default(caller)
-        return taking_back.unimport(self._context, caller, os.fspath(path), dry_run)
+        return unimport.unimport(self.context, caller, os.fspath(path), dry_run)
 
     def export(
         self,
@@ -506,12 +493,12 @@ class Store:
 
         Raises StoreError if the folder cannot be written.
         """
-        from esfis.core.notes import exporting
+        from esfis.core.importers import export
 
         if not os.fspath(folder):
             raise InvalidInput("Name a folder to export to.")
         folder = Path(folder).expanduser().absolute()
-        return exporting.export(self._context, self._or_default(caller), folder, progress)
+        return export.export(self.context, self._or_default(caller), folder, progress)
 
     def sync(
         self,
@@ -528,22 +515,22 @@ class Store:
         Raises:
             InvalidInput: Sync is not set up, or the passphrase is wrong. Nothing was written.
         """
-        from esfis.core.sync import exchange, joining
+        from esfis.core.sync import exchange, join
 
-        home = self._context.home
+        home = self.context.home
         if folder is not None:
-            path = joining.located(home, os.fspath(folder))
-            if passphrase is not None or not joining.is_member(home, path):
-                joining.join(home, path, passphrase or "")
+            path = join.located(home, os.fspath(folder))
+            if passphrase is not None or not join.is_member(home, path):
+                join.join(home, path, passphrase or "")
         elif passphrase is not None:
             raise InvalidInput("A passphrase goes with the folder to join.")
-        return exchange.exchange(self._context, progress=progress)
+        return exchange.exchange(self.context, progress=progress)
 
     def unsync(self) -> bool:
         """Stop synchronising, and drop the keys. Memories stay. Returns whether sync was on."""
-        from esfis.core.sync import joining
+        from esfis.core.sync import join
 
-        return joining.leave(self._context.home)
+        return join.leave(self.context.home)
 
     def add_key(
         self,
@@ -558,25 +545,27 @@ class Store:
         `name` is recorded as the client of what the key does. A `read_only` key cannot write, and
         one with a `project` knows of nothing else. Raises InvalidInput if the name is taken.
         """
-        name = inputs.Screen().text(name, "key's name", inputs.MAX_LABEL_BYTES)
+        name = inputs.InputValidator().text(name, "key's name", inputs.MAX_LABEL_BYTES)
         project = None if project is None else _project(project)
-        return access.add(self._context, self._or_default(caller), name, read_only, project)
+        with self.context.writing(self._or_default(caller)) as (records, _):
+            return keys.add(self.context.home, records.projects, name, read_only, project)
 
     def keys(self) -> list[KeyInfo]:
         """The gateway's keys, oldest first."""
-        return access.listing(self._context)
+        with self.context.reading(NOBODY) as records:
+            return keys.listing(self.context.home, records.projects)
 
     def revoke_key(self, name: str) -> None:
         """Refuse the key called `name` from now on. Raises InvalidInput if there is none."""
-        access.revoke(self._context, name.strip())
+        with self.context.transactions.exclusive():
+            keys.revoke(self.context.home, name.strip())
 
     def _or_default(self, caller: Caller | None) -> Caller:
-        default = self._default_caller
-        return caller or Caller.from_environment(default.source, default.client, default.folder)
+        return caller or Caller.from_environment(self._source)
 
 
 def _project(argument: str) -> str:
-    return inputs.Screen().text(argument, "project", inputs.MAX_LABEL_BYTES)
+    return inputs.InputValidator().text(argument, "project", inputs.MAX_LABEL_BYTES)
 
 
 def _view(as_of: When | None, ended: bool, since: When | None, until: When | None) -> View:

@@ -9,7 +9,7 @@ from pathlib import Path
 import polib
 from PySide6.QtCore import QCoreApplication, QDate, QLibraryInfo, QLocale, QTime, QTranslator
 
-from esfis.core.wording import lines
+from esfis.core.types import lines
 from esfis.ui import core_messages
 
 NAMES = {"ca": "Català", "es": "Español", "en": "English"}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from PySide6.QtCore import QFileSystemWatcher, QLockFile, QObject, Signal
 
 from esfis.core import EsfisError
-from esfis.core.system import Home
+from esfis.core.util.home import Home
 
 
 class Instance(QObject):

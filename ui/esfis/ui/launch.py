@@ -10,12 +10,13 @@ from typing import NoReturn
 
 from PySide6.QtWidgets import QApplication
 
+from esfis.ui.instance import Instance
+
 # isort: split
 import qasync  # imported after PySide6, so that it picks that binding
 
 from esfis.ui import theme
 from esfis.ui.assistants import Assistants
-from esfis.ui.instance import Instance
 from esfis.ui.window import Window
 
 # Python's thread switch interval is shortened, because one repaint calls into Python hundreds of

@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QMessageBox, QTabWidget, QWidget
 
-from esfis.core.wording import lines
+from esfis.core.types import lines
 from esfis.ui.i18n import tr
 from esfis.ui.observe.tab import ObserveTab
 from esfis.ui.recall.tab import RecallTab
 from esfis.ui.session import Session
 from esfis.ui.settings.tab import SettingsTab
 from esfis.ui.undo import History
-from esfis.ui.widgets import action, present
+from esfis.ui.widgets.common import action, present
 
 _KEYS = QKeySequence.StandardKey
 

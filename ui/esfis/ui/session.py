@@ -6,18 +6,22 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from esfis.core import EsfisError, StoreDamaged
-from esfis.core.browsing import Facets
-from esfis.core.extended_store import AsyncExtendedStore
-from esfis.core.observing import Keys
-from esfis.core.settings import Config, selection
-from esfis.core.wording import lines
+from esfis.core import AsyncStore, Caller, EsfisError, StoreDamaged
+from esfis.core.browse import listing
+from esfis.core.browse.listing import Facets
+from esfis.core.context import Context
+from esfis.core.embedding import selection
+from esfis.core.memories import preparation
+from esfis.core.observe.keys import Keys
+from esfis.core.settings import Config
+from esfis.core.sync.background import BackgroundSync
+from esfis.core.types import lines
 from esfis.ui.assistants import Assistants
 from esfis.ui.i18n import from_core, tr, trn
 from esfis.ui.notice import Notice
-from esfis.ui.syncing import Syncing
+from esfis.ui.sync_state import SyncState
 from esfis.ui.tasks import Tasks, relayed
-from esfis.ui.undo import History
+from esfis.ui.undo import SOURCE, History
 
 LOOK_EVERY_S = 0.5
 
@@ -40,12 +44,13 @@ class Session(QObject):
     model_changed = Signal()
     noticed = Signal(Notice)
 
-    def __init__(self, store: AsyncExtendedStore, config: Config, assistants: Assistants) -> None:
+    def __init__(self, store: AsyncStore, config: Config, assistants: Assistants) -> None:
         super().__init__()
         self.store, self.config, self.assistants = store, config, assistants
         self.embedder = selection.embedder(config)
+        self.caller = Caller.from_environment(SOURCE)
         self.keys = Keys()
-        self.syncing = Syncing(store)
+        self.sync = SyncState(store)
         self.facets: Facets | None = None
         self.model = ModelState("Loading the model")
         self.tasks = Tasks(self, self.fail)
@@ -53,18 +58,20 @@ class Session(QObject):
         self.history.noticed.connect(self.noticed)
         self.history.changed.connect(lambda: self.tasks.start(self.look()))
         self.history.undone.connect(self.prepare_model)  # what comes back has no vectors
+        self._background: BackgroundSync | None = None
         self._last_change: object = None
         self._may_have_arrivals = False
 
     def start(self) -> None:
-        self.tasks.start(self.store.keep_in_sync())
+        self.tasks.start(self._start_sync())
         self.tasks.start(self._watch())
 
     async def close(self) -> None:
         await self.tasks.settle()
-        self.syncing.abandon()
+        self.sync.abandon()
         try:
-            await self.store.send_briefly()
+            if background := self._background:
+                await self.store.run(lambda _: background.send_briefly())
         finally:
             await self.store.close()
 
@@ -89,7 +96,7 @@ class Session(QObject):
 
     async def look(self) -> None:
         """Check the store and the settings, and signal what has changed since the last check."""
-        last_change, config = await self.store.revision()
+        last_change, config = await self.store.run(listing.revision)
         if config != self.config:
             self.config = config
             self.configured.emit()
@@ -97,14 +104,14 @@ class Session(QObject):
                 self.embedder = selection.embedder(config)
                 self.tasks.start(self._prepare_model(), replacing="model")
         if last_change != self._last_change:
-            self.facets = await self.store.facets()
+            self.facets = await self.store.run(listing.facets)
             self._last_change = last_change
             self._may_have_arrivals = True
             self.changed.emit()
 
     def configure(self, **changes: object) -> None:
         async def save() -> None:
-            await self.store.configure(changes)
+            await self.store.run(Context.configure, changes)
             await self.look()
 
         self.tasks.start(save())
@@ -114,8 +121,12 @@ class Session(QObject):
             self.tasks.start(self._prepare_model(), replacing="model")
 
     async def follow_import(self) -> None:
-        if await self.store.is_offer_due():
+        if await self.store.run_beside(preparation.is_offer_due):
             self._offer_multilingual()
+
+    async def _start_sync(self) -> None:
+        self._background = await self.store.run(BackgroundSync)
+        self._background.start()
 
     async def _watch(self) -> None:
         shown, has_looked = None, False
@@ -138,8 +149,8 @@ class Session(QObject):
     async def _follow_arrivals(self) -> None:
         """What sync brings has no vectors, whereas a process that saves makes its own."""
         self._may_have_arrivals = False
-        await self.syncing.look()
-        if not self.syncing.is_on or self.model.problem:
+        await self.sync.look()
+        if not self.sync.is_on or self.model.problem:
             return
         if self.model.step:  # the preparation that is running may have passed them by
             self._may_have_arrivals = True
@@ -178,7 +189,7 @@ class Session(QObject):
                 self.fail(error)
         else:
             self._show_model(ModelState())
-            if await self.store.is_offer_due_on_first_run():
+            if await self.store.run_beside(preparation.is_offer_due_on_first_run):
                 self._offer_multilingual()
 
     def _offer_multilingual(self) -> None:

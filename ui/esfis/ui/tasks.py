@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 from PySide6.QtCore import QObject
 
-from esfis.core.domain import Progress
+from esfis.core.types.results import Progress
 
 DRAW_EVERY_S = 0.1
 

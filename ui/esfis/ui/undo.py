@@ -9,21 +9,23 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from esfis.core.browsing import Recording
-from esfis.core.extended_store import AsyncExtendedStore
+from esfis.core import AsyncStore
+from esfis.core.browse import undo
+from esfis.core.storage.undo_recorder import UndoRecorder
 from esfis.ui import wording
 from esfis.ui.i18n import tr, trn
 from esfis.ui.notice import Notice, Offer
 from esfis.ui.tasks import Tasks, relayed
 
 LEVELS = 100
+SOURCE = "app"  # recorded on what the window saves
 
 
 @dataclass
 class Step:
     """One action. Whatever is written with its `caller` is undone together."""
 
-    caller: Recording
+    caller: UndoRecorder
     said: str = ""  # what it did
     more: str = ""  # what else its notice says
     offer: Offer | None = None
@@ -35,7 +37,7 @@ class History(QObject):
     undone = Signal()
     noticed = Signal(Notice)
 
-    def __init__(self, store: AsyncExtendedStore, tasks: Tasks) -> None:
+    def __init__(self, store: AsyncStore, tasks: Tasks) -> None:
         super().__init__()
         self._store, self._tasks = store, tasks
         self._steps: deque[Step] = deque(maxlen=LEVELS)
@@ -50,7 +52,7 @@ class History(QObject):
     async def step(self) -> AsyncIterator[Step]:
         """An action that fails halfway can be undone too, as far as it went."""
         async with self._turn:
-            step = Step(await self._store.recording())
+            step = Step(UndoRecorder.from_environment(SOURCE))
             try:
                 yield step
             finally:
@@ -85,7 +87,9 @@ class History(QObject):
             if step.revert:
                 await step.revert()
             with relayed(lambda _, *part: self._show(*part)) as progress:
-                left = await self._store.undo(step.caller, self._stand_ins, progress)
+                left = await self._store.run_beside(
+                    undo.undo, step.caller.step, self._stand_ins, progress
+                )
             self._steps.pop()  # only now, so that an undo which fails can be tried again
             self.changed.emit()
         text = tr("Undone: {what}", what=step.said)

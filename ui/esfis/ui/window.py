@@ -3,15 +3,14 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
 
-from esfis.core import EsfisError
-from esfis.core.extended_store import AsyncExtendedStore
-from esfis.ui import i18n, layout, menus, theme
+from esfis.core import AsyncStore, EsfisError
+from esfis.core.util.home import Home
+from esfis.ui import i18n, menus, theme
 from esfis.ui.assistants import Assistants
-from esfis.ui.banner import Banner
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.observe.observer import Observer
 from esfis.ui.observe.tab import ObserveTab
@@ -19,7 +18,9 @@ from esfis.ui.recall.tab import RecallTab
 from esfis.ui.session import Session
 from esfis.ui.settings.tab import SettingsTab
 from esfis.ui.tasks import Tasks
-from esfis.ui.widgets import (
+from esfis.ui.undo import SOURCE
+from esfis.ui.widgets.banner import Banner
+from esfis.ui.widgets.common import (
     MARGIN,
     STRETCH,
     Label,
@@ -50,7 +51,7 @@ class Window(QMainWindow):
         self.setWindowIcon(theme.icon("esfis"))
         self.setMinimumSize(SMALLEST)
         self.resize(SIZE.boundedTo(self.screen().availableSize() * 0.9))
-        layout.restore_size(self)
+        restore_size(self)
         self._open()
 
     def come_forward(self) -> None:
@@ -71,7 +72,7 @@ class Window(QMainWindow):
             ask_to_discard(self, question, self._discard_and_close)
         else:
             if self.session:
-                layout.save(self)
+                save(self)
             self.closed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -96,9 +97,11 @@ class Window(QMainWindow):
         self._tasks.start(self._start(), replacing="open")
 
     async def _start(self) -> None:
-        store = await AsyncExtendedStore.open(source="app")
+        store = await AsyncStore.open(source=SOURCE)
         try:
-            self.session = Session(store, await store.settings(), self._assistants)
+            self.session = Session(
+                store, await store.run(lambda context: context.config), self._assistants
+            )
         except EsfisError:
             await store.close()
             raise
@@ -131,7 +134,7 @@ class Window(QMainWindow):
         page = column(self.tabs, foot, grow=self.tabs)
         page.setSpacing(0)
         self.setCentralWidget(panel(page))
-        layout.restore_panes(self)
+        restore_panes(self)
         pages = self.observe, self.recall, self.settings
         menus.fill(self, session, self.version, self.tabs, pages)
         await asyncio.sleep(0)
@@ -150,7 +153,7 @@ class Window(QMainWindow):
         assert self.session
         theme.use(self.session.config.theme)
         if self.session.config.language != self._language:
-            layout.save(self)
+            save(self)
             self._tasks.start(self._build(self.session, self.tabs.currentIndex()))
 
     def _show_failure(self, error: BaseException) -> None:
@@ -169,3 +172,28 @@ class Window(QMainWindow):
 
 def _files(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def save(window: QMainWindow) -> None:
+    settings = _settings()
+    settings.setValue("geometry", window.saveGeometry())
+    for panes in window.findChildren(QSplitter):
+        if any(panes.sizes()):  # those that were never shown have no widths
+            settings.setValue(panes.objectName(), panes.saveState())
+    settings.sync()
+
+
+def restore_size(window: QMainWindow) -> None:
+    if isinstance(saved := _settings().value("geometry"), QByteArray):
+        window.restoreGeometry(saved)
+
+
+def restore_panes(window: QMainWindow) -> None:
+    settings = _settings()
+    for panes in window.findChildren(QSplitter):
+        if isinstance(saved := settings.value(panes.objectName()), QByteArray):
+            panes.restoreState(saved)
+
+
+def _settings() -> QSettings:
+    return QSettings(str(Home.locate().window_layout), QSettings.Format.IniFormat)

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QLocale
 
 from esfis.core import Memory, Use
-from esfis.core.browsing import IMPORTED_NOTES, Facets
-from esfis.core.wording import lines
+from esfis.core.browse.listing import IMPORTED_NOTES, Facets
+from esfis.core.types import lines
 from esfis.ui import i18n
 from esfis.ui.i18n import from_core, tr, trn
 

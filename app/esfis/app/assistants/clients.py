@@ -12,7 +12,7 @@ from esfis.app.assistants.documents import Format, Keys
 from esfis.app.assistants.hooks import Hooks
 from esfis.app.assistants.jsonc import JSON, JSON_WITH_COMMENTS, JSONC
 from esfis.app.assistants.toml import TOML
-from esfis.core.system import claude_folder
+from esfis.core.util.home import claude_folder
 
 Entry = dict[str, Any]
 

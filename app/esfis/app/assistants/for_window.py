@@ -1,41 +1,41 @@
 """Lets the window list, connect, check and disconnect assistants."""
 
-from esfis.app.assistants import checking, clients, connecting
+from esfis.app.assistants import checks, clients, connections
 from esfis.app.assistants.clients import CLIENTS
-from esfis.app.installing import launcher
+from esfis.app.install import launcher
 from esfis.core import EsfisError
-from esfis.core.system import Home
+from esfis.core.util.home import Home
 
 
 class Assistants:
-    def statuses(self) -> list[connecting.Status]:
-        return [connecting.status(name) for name in CLIENTS]
+    def statuses(self) -> list[connections.Status]:
+        return [connections.status(name) for name in CLIENTS]
 
     def name_of(self, given: str) -> str:
         return CLIENTS[client].name if (client := clients.calling_itself(given)) else given
 
     def connect(self, client: str, *, with_hooks: bool, allow: bool) -> list[str]:
-        outcome = connecting.connect(Home.locate(), client, with_hooks=with_hooks, allow=allow)
+        outcome = connections.connect(Home.locate(), client, with_hooks=with_hooks, allow=allow)
         if outcome.problem:
             raise EsfisError(outcome.problem)
         return outcome.notes
 
     def disconnect(self, client: str) -> None:
-        if (outcome := connecting.disconnect(Home.locate(), client)).problem:
+        if (outcome := connections.disconnect(Home.locate(), client)).problem:
             raise EsfisError(outcome.problem)
         # An entry that the user wrote is not removed, so tell them why it is still connected.
-        if connecting.status(client).is_connected:
+        if connections.status(client).is_connected:
             raise EsfisError(" ".join(outcome.notes))
 
     def fault(self, client: str) -> str | None:
-        status = connecting.status(client)
-        if checking.is_switched_off(entry := status.entry or {}):
+        status = connections.status(client)
+        if checks.is_switched_off(entry := status.entry or {}):
             return "esfis is switched off in it."
         try:
-            return checking.shake_hands(*checking.command_of(client, entry))
+            return checks.shake_hands(*checks.command_of(client, entry))
         except ValueError:
             return f"Its entry in {status.path} is malformed."
 
     def snippet(self) -> str:
         launcher.ensure(home := Home.locate())
-        return connecting.snippet(home)
+        return connections.snippet(home)

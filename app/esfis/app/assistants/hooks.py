@@ -1,12 +1,12 @@
 """Adds and removes the esfis hooks in a client's settings file."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from esfis.app.assistants import shell
 from esfis.app.assistants.documents import Document, Format, Keys
 from esfis.app.assistants.jsonc import JSON
 
@@ -89,7 +89,7 @@ def program(hook: Hook) -> str | None:
     """The path of the esfis that a hook's command starts, or None if it starts something else."""
     command = str(hook.get("command"))
     # Version 0.1.0 wrote a bare path, and kept the flag apart.
-    words = [command, "--hook"] if hook.get("args") == ["--hook"] else shell.split(command)
+    words = [command, "--hook"] if hook.get("args") == ["--hook"] else split(command)
     is_plain = words[1:2] == ["--hook"] and len(words) <= 3
     return words[0] if is_plain and re.search(r"(^|[/\\])esfis(\.exe)?$", words[0]) else None
 
@@ -128,3 +128,33 @@ def _set_call(settings: Document, keys: Keys, call: Hook) -> None:
 def _listed(value: object) -> list[dict[str, Any]]:
     items = value if isinstance(value, list) else []
     return [item if isinstance(item, dict) else {} for item in items]
+
+
+def quote(program: str, platform: str) -> str:
+    """Quote a program's path for the shells of a system.
+
+    On Windows a client may use Git Bash, PowerShell or cmd. Bash drops bare backslashes, and
+    PowerShell takes a line that starts with a quote for a string. All three run a path with forward
+    slashes in which only the names are quoted: C:/Users/"Ana Puig"/.esfis/bin/esfis.exe
+    """
+    if platform != "win32":
+        return shlex.quote(program)
+    return "/".join(map(_quote_name, re.split(r"[/\\]", program)))
+
+
+def split(command: str) -> list[str]:
+    """The words of a command line, or none if a quote is left open."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError:
+        return []
+
+
+def _quote_name(name: str) -> str:
+    if re.fullmatch(r"[\w.:-]*", name):
+        return name
+    # Bash and PowerShell expand $ and ` between double quotes, and cmd has no single quotes.
+    pieces = re.findall(r"[$`]+|[^$`]+", name)
+    return "".join(f"'{piece}'" if piece[0] in "$`" else f'"{piece}"' for piece in pieces)

@@ -2,7 +2,7 @@
 
 import zlib
 
-from esfis.core.wording import rules
+from esfis.core.delivery import rules
 
 FILE = "esfis/SKILL.md"
 

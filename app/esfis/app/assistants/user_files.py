@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from esfis.app.assistants.documents import Document, Format
-from esfis.app.installing import launcher
+from esfis.app.install import launcher
 from esfis.core import EsfisError
-from esfis.core.system import Home, files
-from esfis.core.text import redact
-from esfis.core.wording import lines
+from esfis.core.text.secrets import redact
+from esfis.core.types import lines
+from esfis.core.util import files
+from esfis.core.util.home import Home
 
 _BOM = "\ufeff"
 

@@ -128,7 +128,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        from esfis.core.wording import lines
+        from esfis.core.types import lines
 
         # Escape the message, because argparse quotes an unknown argument exactly as it was given.
         super().error(f"{lines.indented(message)}\nFor examples, run esfis --help")
@@ -257,7 +257,7 @@ def _past(text: str) -> str:
 
 def _checked_time(text: str, check: Callable[[ModuleType], object]) -> str:
     from esfis.core import InvalidInput
-    from esfis.core.system import times
+    from esfis.core.util import times
 
     try:
         check(times)

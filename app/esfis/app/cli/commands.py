@@ -4,20 +4,18 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping
 
-from esfis.app.cli import output, projects, serving, syncing, transfer
+from esfis.app.cli import gateway, imports, output, projects, sync
 from esfis.app.cli.arguments import FILTERS
+from esfis.app.cli.model import prepare
 from esfis.app.cli.output import Output
-from esfis.app.cli.preparing import prepare
-from esfis.core import Explanation, Memory, Page, Saved
-from esfis.core.domain import inputs
-from esfis.core.extended_store import ExtendedStore
-from esfis.core.wording import lines
+from esfis.core import Explanation, Memory, Page, Saved, Store
+from esfis.core.types import inputs, lines
 
 # A command prints its text through `Output`, and returns the result that --json prints instead.
-Command = Callable[[ExtendedStore, Namespace, Output], object]
+Command = Callable[[Store, Namespace, Output], object]
 
 
-def _add(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _add(store: Store, options: Namespace, out: Output) -> object:
     saved = store.remember(
         _read_stdin() if options.add == "-" else options.add,
         kind="instruction" if options.instruction else options.kind,
@@ -41,7 +39,7 @@ def _add(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return saved
 
 
-def _recall(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _recall(store: Store, options: Namespace, out: Output) -> object:
     if options.recall or not (options.since or options.until):
         inputs.question(options.recall)  # a refusal should not wait for a download
         prepare(store)
@@ -71,7 +69,7 @@ def _recall(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return found
 
 
-def _filtered(store: ExtendedStore, options: Namespace) -> Page:
+def _filtered(store: Store, options: Namespace) -> Page:
     return store.memories(
         include_inactive=bool(options.all),
         as_of=options.as_of,
@@ -80,14 +78,14 @@ def _filtered(store: ExtendedStore, options: Namespace) -> Page:
     )
 
 
-def _list(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _list(store: Store, options: Namespace, out: Output) -> object:
     page = _filtered(store, options)
     out.memories(page.memories)
     out.aside(f"{lines.counted(page.total, 'memory', 'memories')}.")
     return page.memories
 
 
-def _show(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _show(store: Store, options: Namespace, out: Output) -> object:
     memory, lineage = store.get(options.show), store.lineage(options.show)
     out.memory(memory, memory.text)
     for label, value in lines.provenance(memory).items():
@@ -100,7 +98,7 @@ def _show(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return memory.to_json(lineage=lineage) | {"use": use}
 
 
-def _activity(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _activity(store: Store, options: Namespace, out: Output) -> object:
     deliveries = store.activity(since=options.since)
     for one in deliveries:
         place = f" in {one.project}" if one.project else ""
@@ -109,13 +107,13 @@ def _activity(store: ExtendedStore, options: Namespace, out: Output) -> object:
     if not deliveries:
         out.aside(
             "Nothing is on record."
-            if store.settings().record_activity
+            if store.context.config.record_activity
             else "record_activity is off."
         )
     return deliveries
 
 
-def _forget(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _forget(store: Store, options: Namespace, out: Output) -> object:
     ids = list(dict.fromkeys(options.forget or (m.id for m in _filtered(store, options).memories)))
     if options.dry_run:
         chosen, verb = list(map(store.get, ids)), "Would forget"
@@ -130,7 +128,7 @@ def _forget(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return chosen
 
 
-def _restore(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _restore(store: Store, options: Namespace, out: Output) -> object:
     results = []
     for memory in [store.get(memory_id) for memory_id in options.restore]:  # all must exist
         saved = store.restore(memory.id)
@@ -139,7 +137,7 @@ def _restore(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return results
 
 
-def _pin(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _pin(store: Store, options: Namespace, out: Output) -> object:
     change = store.pin if options.pin else store.unpin
     changed = []
     for memory_id in dict.fromkeys(options.pin or options.unpin):
@@ -148,7 +146,7 @@ def _pin(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return changed
 
 
-def _delete(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _delete(store: Store, options: Namespace, out: Output) -> object:
     deleted = store.delete(*options.delete, scrub=bool(options.scrub))
     ids = lines.ids(deleted.ids)
     if not options.scrub:
@@ -172,7 +170,7 @@ def _delete(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return deleted
 
 
-def _review(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _review(store: Store, options: Namespace, out: Output) -> object:
     prepare(store)
     groups = store.review(kind=options.kind, project=options.project)
     for number, (first, *others) in enumerate(groups, 1):
@@ -186,7 +184,7 @@ def _review(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return groups
 
 
-def _rebuild(store: ExtendedStore, options: Namespace, out: Output) -> object:
+def _rebuild(store: Store, options: Namespace, out: Output) -> object:
     with output.progress() as report:
         rebuilt = store.rebuild(progress=report)
     out.say(f"Rebuilt {lines.counted(rebuilt.memories, 'memory', 'memories')} from the log.")
@@ -206,8 +204,8 @@ def _rebuild(store: ExtendedStore, options: Namespace, out: Output) -> object:
     return rebuilt
 
 
-def _observe(store: ExtendedStore, options: Namespace, out: Output) -> object:
-    from esfis.app.cli.observing import observe  # brings asyncio and the HTTP client
+def _observe(store: Store, options: Namespace, out: Output) -> object:
+    from esfis.app.cli.observe import observe  # brings asyncio and the HTTP client
 
     return observe(store, options, out)
 
@@ -232,7 +230,7 @@ def _report(saved: Saved, out: Output) -> None:
         output.warn(lines.redaction(saved))
 
 
-def _mention_unstated(store: ExtendedStore, new: Memory, options: Namespace) -> None:
+def _mention_unstated(store: Store, new: Memory, options: Namespace) -> None:
     for old in store.lineage(new.id):
         if old.id == options.supersedes:
             if old.project and not options.project:
@@ -270,17 +268,17 @@ COMMANDS: dict[str, Command] = {
     "projects": projects.listing,
     "rename_project": projects.rename,
     "merge_projects": projects.merge,
-    "import": transfer.import_notes,
-    "imports": transfer.imports,
-    "unimport": transfer.unimport,
-    "export": transfer.export,
+    "import": imports.import_notes,
+    "imports": imports.imports,
+    "unimport": imports.unimport,
+    "export": imports.export,
     "observe": _observe,
-    "sync": syncing.sync,
-    "unsync": syncing.unsync,
-    "serve": serving.serve,
-    "add_key": serving.add_key,
-    "keys": serving.keys,
-    "revoke_key": serving.revoke_key,
+    "sync": sync.sync,
+    "unsync": sync.unsync,
+    "serve": gateway.serve,
+    "add_key": gateway.add_key,
+    "keys": gateway.keys,
+    "revoke_key": gateway.revoke_key,
 }
 # These send what they have written to the user's other computers. No other touches the sync folder.
 WRITING = (

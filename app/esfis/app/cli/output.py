@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from esfis.core import Match, Memory
-from esfis.core.domain import Progress
-from esfis.core.wording import lines
+from esfis.core.types import lines
+from esfis.core.types.results import Progress
 
 
 class PartlyFailed(Exception):
@@ -57,9 +57,7 @@ def progress() -> Iterator[Progress]:
         if step not in bars:
             drawn.close()
             if sys.stderr.isatty():
-                from esfis.app.cli.progress_bar import progress_bar
-
-                bars[step] = drawn.enter_context(progress_bar(step))
+                bars[step] = drawn.enter_context(_bar(step))
             else:
                 warn(f"{step}…")
                 bars[step] = lambda *_: None
@@ -67,3 +65,19 @@ def progress() -> Iterator[Progress]:
 
     with ExitStack() as drawn:
         yield report
+
+
+@contextmanager
+def _bar(step: str) -> Iterator[Progress]:
+    from rich import progress  # a pipe does not need it
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn(step),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(step, total=None)
+        yield lambda _, done, total: bar.update(task, completed=done, total=total)

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from esfis.app.cli.output import Output
 from esfis.core import ProjectInfo, Store
-from esfis.core.wording import lines
+from esfis.core.types import lines
 
 
 def listing(store: Store, options: Namespace, out: Output) -> object:

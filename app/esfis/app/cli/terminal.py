@@ -5,7 +5,7 @@ from rich.text import Text
 
 from esfis.app.cli.output import Output
 from esfis.core import Match, Memory
-from esfis.core.wording import lines
+from esfis.core.types import lines
 
 ID_WIDTH = 7
 

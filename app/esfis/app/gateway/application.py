@@ -12,33 +12,31 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from esfis.app.gateway import openapi, rest, streamable
-from esfis.app.gateway.call import Call
-from esfis.app.gateway.door import Door
+from esfis.app.gateway.auth import Authenticator, Call
 from esfis.app.gateway.problems import Refusal, answer, problem
-from esfis.app.upkeep import Upkeep
-from esfis.core import EsfisError
-from esfis.core.extended_store import ExtendedStore
+from esfis.app.mcp.upkeep import Upkeep
+from esfis.core import EsfisError, Store
 
 Handler = Callable[[Call], Response]
 
 
-def application(store: ExtendedStore, host: str, workers: Executor) -> Starlette:
-    door, upkeep = Door(store, host), Upkeep(may_log_texts=False)
+def application(store: Store, host: str, workers: Executor) -> Starlette:
+    authenticator, upkeep = Authenticator(store, host), Upkeep(may_log_texts=False)
 
     def public(path: str, body: object) -> Route:
         async def endpoint(request: Request) -> Response:
-            door.check_names(request)
+            authenticator.check_names(request)
             return answer(body)
 
         return Route(path, endpoint)
 
     def keyed(path: str, source: str, handlers: dict[str, Handler]) -> Route:
         async def endpoint(request: Request) -> Response:
-            door.check_names(request)
+            authenticator.check_names(request)
             with suppress(ClientDisconnect):
-                guest, body = await door.admit(request, source)
+                grant, body = await authenticator.admit(request, source)
                 handler = handlers.get(request.method) or handlers["GET"]  # for HEAD
-                call = Call(store, guest, request, body)
+                call = Call(store, grant, request, body)
                 response = await asyncio.wrap_future(workers.submit(handler, call))
                 upkeep.nudge(store)
                 return response

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from esfis.app import __version__
 from esfis.app.gateway import problems, rest
-from esfis.app.gateway.call import MAX_IDEMPOTENCY_KEY_CHARS
+from esfis.app.gateway.auth import MAX_IDEMPOTENCY_KEY_CHARS
 from esfis.core import Memory, Selection, Use
 
 Json = dict[str, Any]

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from esfis.core import Conflict, EsfisError, InvalidInput, MemoryNotFound
 from esfis.core.errors import Forbidden, StillRunning
-from esfis.core.wording import lines
+from esfis.core.types import lines
 
 MEDIA_TYPE = "application/problem+json"
 

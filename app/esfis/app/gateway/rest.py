@@ -7,7 +7,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from esfis.app.gateway.call import Call
+from esfis.app.gateway.auth import Call
 from esfis.app.gateway.problems import answer
 from esfis.app.mcp import tools
 from esfis.app.mcp.tool import Tool
@@ -35,8 +35,8 @@ class Route:
             if not re.fullmatch(r"[0-9]{1,30}", memory_id):
                 raise InvalidInput("A memory's id is a whole number, such as 12.")
             values["id"] = int(memory_id)
-        guest = call.guest if self.tool.read_only else call.writer([self.path, values])
-        result = self.run(call.store, caller=guest, **values)
+        grant = call.grant if self.tool.read_only else call.writer([self.path, values])
+        result = self.run(call.store, caller=grant, **values)
         is_new = 201 in self.statuses and isinstance(result, Saved) and result.status == "saved"
         return answer(result, 201 if is_new else 200)
 

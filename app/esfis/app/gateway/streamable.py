@@ -8,15 +8,16 @@ from dataclasses import replace
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
-from esfis.app.gateway.call import Call
+from esfis.app.gateway.auth import Call
 from esfis.app.gateway.problems import answer
-from esfis.app.mcp import dispatcher, hook_events, replies, stdio
+from esfis.app.hooks import events
+from esfis.app.mcp import dispatcher, replies, stdio
 from esfis.app.mcp.dispatcher import META, Dispatcher, Json, as_object
 from esfis.app.mcp.stdio import RpcError
 from esfis.app.mcp.tool import Tool
 from esfis.core import EsfisError, InvalidInput, StoreBusy
-from esfis.core.domain import inputs
 from esfis.core.errors import KeyReused, StillRunning
+from esfis.core.types import inputs
 
 HEADER_MISMATCH = -32020
 # Only the stateless revision gives a status to each error. The others answer 200.
@@ -40,44 +41,44 @@ def serve(call: Call) -> Response:
         is_stateless = _check_headers(call.request.headers, message.get("method"), params)
     except RpcError as error:
         return answer(error.reply(request_id), 400)
-    guests = _GuestDispatcher(call, as_object(params.get("_meta")).get(dispatcher.CONVERSATION))
-    reply = guests.reply(message)
-    if guests.unsettled:
-        raise guests.unsettled
+    served = _HttpDispatcher(call, as_object(params.get("_meta")).get(dispatcher.CONVERSATION))
+    reply = served.reply(message)
+    if served.unsettled:
+        raise served.unsettled
     if "error" in reply and (is_stateless or request_id is None):
         return answer(reply, _STATUSES.get(reply["error"]["code"], 400))
     return answer(reply)
 
 
-class _GuestDispatcher(Dispatcher):
+class _HttpDispatcher(Dispatcher):
     """Answers one request."""
 
     def __init__(self, call: Call, conversation: object) -> None:
         super().__init__()
-        project = inputs.Screen().label(call.request.query_params.get("project"), "project")
+        project = inputs.InputValidator().label(call.request.query_params.get("project"), "project")
         session = conversation if isinstance(conversation, str) else None
-        guest = replace(call.guest, project=project).in_conversation(session)
-        self._made = replace(call, guest=guest)
+        grant = replace(call.grant, project=project).in_conversation(session)
+        self._made = replace(call, grant=grant)
         # An error about sending the request again. It is for the client, and not for its model.
         self.unsettled: EsfisError | None = None
 
     def _handshake(self) -> str:
-        return replies.handshake(self._made.store, self._made.guest)
+        return replies.at_handshake(self._made.store, self._made.grant)
 
     def _call(self, tool: Tool, arguments: Json) -> str:
-        guest = self._made.guest
+        grant = self._made.grant
         if not tool.read_only:
-            guest = self._made.writer([tool.name, guest.project, arguments])
+            grant = self._made.writer([tool.name, grant.project, arguments])
         try:
-            return tool.call(self._made.store, guest, arguments)
+            return tool.call(self._made.store, grant, arguments)
         except (StoreBusy, StillRunning, KeyReused) as error:
             self.unsettled = error
             raise
 
     def _hook(self, arguments: Json) -> str:
-        event = hook_events.Event(arguments, self._client)
-        guest = self._made.guest.in_conversation(event.session)
-        return hook_events.answer(self._made.store, event, guest)
+        event = events.Event(arguments, self._client)
+        grant = self._made.grant.in_conversation(event.session)
+        return events.answer(self._made.store, event, grant)
 
 
 def _check_headers(headers: Headers, method: object, params: Json) -> bool:

@@ -19,7 +19,7 @@ from esfis.app.mcp.stdio import (
 )
 from esfis.app.mcp.tool import Tool
 from esfis.core import EsfisError
-from esfis.core.wording import lines
+from esfis.core.types import lines
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSIONS = ("2026-07-28",)

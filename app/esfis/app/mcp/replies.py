@@ -14,8 +14,8 @@ from esfis.core import (
     Undecided,
     Use,
 )
-from esfis.core.domain import Offer
-from esfis.core.wording import lines, opening, rules
+from esfis.core.delivery import handshake, rules
+from esfis.core.types import lines
 
 MAX_CHARS = 10_000
 TEXT_PAGE_CHARS = 6500
@@ -23,28 +23,17 @@ VERSIONS_SHOWN = 10
 PROJECTS_SHOWN = 15
 
 
-def handshake(store: Store, caller: Caller) -> str:
-    return opening.handshake(store.instructions(budget=opening.BUDGET, caller=caller))
+def at_handshake(store: Store, caller: Caller) -> str:
+    return handshake.text(store.instructions(budget=handshake.BUDGET, caller=caller))
 
 
 def handshake_without_store(error: EsfisError) -> str:
     text = f"{rules.SHORT_RULES}\nThe memory cannot be read now: {lines.one_line(str(error))}"
-    return lines.shortened(text, opening.HANDSHAKE_CHARS)
-
-
-def prompt_context(offer: Offer) -> str:
-    heading = "New standing instructions of the user, from esfis:"
-    reply = opening.instructions(offer.instructions, heading)
-    if offer.memories:
-        reply += [
-            "Memories from esfis that may bear on this prompt:",
-            *map(lines.line, offer.memories),
-        ]
-    return "\n".join([*reply, *([rules.REMINDER] if offer.is_reminder_due else [])])
+    return lines.shortened(text, handshake.HANDSHAKE_CHARS)
 
 
 def recall(found: Recall) -> str:
-    reply = opening.instructions(found.instructions)
+    reply = handshake.instructions(found.instructions)
     reply.append("Memories:" if found.memories else "No memory matches this question.")
     notice = [lines.one_line(found.notice)] if found.notice else []
     if found.selection:
@@ -143,7 +132,7 @@ def _groups(groups: Sequence[Sequence[Match]], limit: int, offset: int) -> list[
 
 def _fitting(before: Iterable[str], items: Iterable[str]) -> list[str]:
     """Take the items that fit after `before`. A first item is cut to fit, so paging advances."""
-    room = MAX_CHARS - opening.FOOTER_CHARS - sum(len(text) + 1 for text in before)
+    room = MAX_CHARS - handshake.FOOTER_CHARS - sum(len(text) + 1 for text in before)
     shown: list[str] = []
     for item in items:
         if len(item) >= room:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from esfis.core.wording import lines
+from esfis.core.types import lines
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 

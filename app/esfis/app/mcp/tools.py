@@ -5,9 +5,8 @@ from typing import Any
 from esfis.app.mcp import replies
 from esfis.app.mcp.tool import Argument, Tool
 from esfis.core import Caller, InvalidInput, Recall, Store, Undecided
-from esfis.core.domain import inputs
-from esfis.core.extended_store import ExtendedStore
-from esfis.core.wording import lines, rules
+from esfis.core.delivery import rules
+from esfis.core.types import inputs, lines
 
 PAGE_SIZE = 20
 MAX_PAGE_SIZE = 200
@@ -50,7 +49,7 @@ def _forget(store: Store, id: int, **options: Any) -> str:
 
 
 def _memories(
-    store: ExtendedStore,
+    store: Store,
     review: bool = False,
     limit: int = PAGE_SIZE,
     offset: int = 0,
@@ -60,7 +59,9 @@ def _memories(
     if review:
         if filters.keys() & {"since", "until"}:
             raise InvalidInput("since and until do not go with review.")
-        uncued = store.without_cues(limit, filters.get("project"), filters["caller"])
+        from esfis.core.memories.review import without_cues  # loads NumPy
+
+        uncued = without_cues(store.context, filters["caller"], filters.get("project"), limit)
         return replies.review(store.review(**filters), uncued, limit, offset)
     return replies.page(store.memories(limit=limit, offset=offset, **filters), offset)
 

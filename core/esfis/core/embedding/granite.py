@@ -1,14 +1,99 @@
-"""The multilingual embedder, which adjusts the model's output so that cosines tell texts apart."""
+"""The multilingual embedder. It runs the converted model, and adjusts the output for cosines."""
 
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
+
+from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
 
 from esfis.core.embedding import model_files
 from esfis.core.embedding.base import Embedding
-from esfis.core.embedding.encoder import Encoded, Encoder
 from esfis.core.embedding.geometry import unit
+from esfis.core.embedding.vocabulary import Vocabulary
+
+# Texts are cut to this length to bound the tokenizer's work. MAX_TOKENS covers less text than this.
+MAX_CHARS = 2000
+# In the local attention layers, a token attends to this many tokens on each side.
+LOCAL_REACH = 64
+# The tokens in one batch. Larger batches do not fit in the processor's cache, and are no faster.
+BATCH_TOKENS = 256
+# One sentence gains nothing from more threads.
+THREADS_PER_TEXT = 4
+# From this many texts on, each core runs batches of its own, which is a third faster.
+BULK_TEXTS = 24
+
+
+@dataclass(frozen=True)
+class Encoded:
+    ids: list[int]
+    text: NDArray[np.float32]  # [width]
+    tokens: NDArray[np.float32]  # [ids, width]
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        self._graph = folder / model_files.GRAPH
+        self._cores = os.cpu_count() or 1
+        self._session = _session(self._graph, min(self._cores, THREADS_PER_TEXT))
+        self._vocabulary = Vocabulary(folder / model_files.VOCABULARY)
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        ids = self._vocabulary.encode([text[:MAX_CHARS] for text in texts], model_files.MAX_TOKENS)
+        batches = _batches(ids)
+        inputs = [np.array([ids[place] for place in batch], np.int64) for batch in batches]
+        if len(texts) < BULK_TEXTS:
+            outputs = [_run(self._session, batch) for batch in inputs]
+        else:
+            with ThreadPoolExecutor(self._cores) as pool:
+                outputs = list(pool.map(partial(_run, _session(self._graph, threads=1)), inputs))
+        encoded = {
+            place: Encoded(ids[place], text, tokens)
+            for batch, output in zip(batches, outputs, strict=True)
+            for place, text, tokens in zip(batch, *output, strict=True)
+        }
+        return [encoded[place] for place in range(len(ids))]
+
+
+def _session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # The graph's operators are already fused, so it needs no optimisation. The other two options
+    # keep an idle server from busy-waiting and from holding on to memory.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern = False
+    options.log_severity_level = 4  # errors arrive as exceptions
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _run(
+    session: onnxruntime.InferenceSession, ids: NDArray[np.int64]
+) -> list[NDArray[np.float32]]:
+    positions = np.arange(ids.shape[1])
+    out_of_reach = np.abs(positions[:, None] - positions) > LOCAL_REACH
+    window = out_of_reach[None, None] * np.float32(-1e9)
+    return list(session.run(["text", "tokens"], {"ids": ids, "window": window}))
+
+
+def _batches(ids: Sequence[list[int]]) -> list[list[int]]:
+    """Group the texts' indices into batches of equal token count, so that nothing is padded."""
+    by_length = defaultdict(list)
+    for place, text_ids in enumerate(ids):
+        by_length[len(text_ids)].append(place)
+    batches = []
+    for length, places in by_length.items():
+        size = max(BATCH_TOKENS // length, 1)
+        batches += [places[start : start + size] for start in range(0, len(places), size)]
+    return batches
 
 
 class Granite:

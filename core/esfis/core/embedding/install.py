@@ -12,10 +12,10 @@ from typing import Any
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from tqdm import tqdm
 
-from esfis.core.domain.results import Progress
 from esfis.core.embedding import graph, model_files, vocabulary
 from esfis.core.errors import ModelUnavailable
-from esfis.core.system import files
+from esfis.core.types.results import Progress
+from esfis.core.util import files
 
 # Each file's size and SHA-256 at the pinned revision.
 _SOURCES = {

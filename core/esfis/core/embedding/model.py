@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from importlib.util import find_spec
 from pathlib import Path
 
-from esfis.core.domain.results import Progress
 from esfis.core.embedding import model_files
 from esfis.core.embedding.base import Embedder
 from esfis.core.errors import ModelUnavailable
+from esfis.core.types.results import Progress
 
 NO_RUNTIME = (
     "the multilingual model needs onnxruntime, which is not installed. On an Intel Mac, install "

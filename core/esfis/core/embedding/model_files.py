@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from esfis.core.system import files
+from esfis.core.util import files
 
 REPOSITORY = "ibm-granite/granite-embedding-97m-multilingual-r2"
 REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
@@ -22,7 +22,7 @@ VOCABULARY = "vocabulary.db"
 CHECKSUMS = "checksums.json"
 
 # This file holds the mean vectors and the whitening matrix. It ships with esfis, and is made by
-# tests/benchmarks/fit_space.py.
+# tests/tools/fit_space.py.
 SPACE_FILE = Path(__file__).with_name("space.npz")
 # The executable keeps the converted model in this folder. No other installation has it.
 BUNDLED = Path(__file__).with_name("bundled_model")

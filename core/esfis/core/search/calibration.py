@@ -1,4 +1,4 @@
-"""The fitted constants of ranking. tests/benchmarks/fit.py writes them."""
+"""The fitted constants of ranking. tests/tools/fit.py writes them."""
 
 import json
 from collections.abc import Mapping

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esfis.core.embedding.geometry import Floats, unit
-from esfis.core.search import matching, passages, vectors
+from esfis.core.search import passages, vectors, word_match
 from esfis.core.search.index import Index, best_rows
 from esfis.core.search.question import Question
 from esfis.core.search.signals import CandidateSignals, QuestionSignals
@@ -51,9 +51,9 @@ class Scope:
     bonus: Floats  # added to each memory's strength, for its project and its date
     implied: Mapping[str, Mask] = field(default_factory=dict)  # as `matching.match` takes it
 
-    def match(self, question: Question) -> matching.WordMatch:
+    def match(self, question: Question) -> word_match.WordMatch:
         db = self.records.db
-        return matching.match(db, self.index, self.visible, question.words_to_match, self.implied)
+        return word_match.match(db, self.index, self.visible, question.words_to_match, self.implied)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Evidence:
     preferred: Mask
     bonus: Floats
     identifiers: NDArray[np.int32]
-    words: matching.WordMatch
+    words: word_match.WordMatch
     store_mean: Floats | None = None
     closest_parts: list[int] | None = None  # the part of each that is closest in meaning
 
@@ -79,7 +79,7 @@ def gather(scope: Scope, question: Question, wanted: Mask, size: int) -> Evidenc
     index, words = scope.index, scope.match(question)
     hinted = scope.match(question.hints) if question.hints else None
     coverage = (words.coverage + hinted.coverage) / 2 if hinted else words.coverage
-    rough = WORDS_IN_SHORTLIST * matching.rough_scores(index, coverage)
+    rough = WORDS_IN_SHORTLIST * word_match.rough_scores(index, coverage)
     rough += BONUS_IN_SHORTLIST * scope.bonus
     rough[words.identifiers > 0] += 1
     sharing_words = wanted & (coverage > 0)
@@ -118,7 +118,7 @@ def gather(scope: Scope, question: Question, wanted: Mask, size: int) -> Evidenc
     return meaning.added_to(evidence, rows) if meaning else evidence
 
 
-def _in_passages(scope: Scope, rows: Rows, words: matching.WordMatch) -> Floats:
+def _in_passages(scope: Scope, rows: Rows, words: word_match.WordMatch) -> Floats:
     """The candidates' coverage. A long one has that of its best passage.
 
     Words that are scattered over a long text match by accident.

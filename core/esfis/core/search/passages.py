@@ -1,16 +1,21 @@
-"""Splits long texts and long questions into passages short enough to be about one thing."""
+"""The parts of a memory that each get a vector, and the passages of long texts and questions."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 from sqlalchemy import Connection
 
-from esfis.core.domain.memory import PASSAGE_CHARS, Memory
-from esfis.core.search import matching
+from esfis.core.embedding.base import Embedder, Embedding
+from esfis.core.embedding.geometry import unit
+from esfis.core.search import word_match
 from esfis.core.search.index import Index
 from esfis.core.search.space import Mask
-from esfis.core.text.splitting import split
+from esfis.core.storage.schema import CUES, FIRST_PASSAGE, GIST
+from esfis.core.text.clauses import split
 from esfis.core.text.words import index_terms, words
+from esfis.core.types.memory import PASSAGE_CHARS, Content, Memory, gist, has_body
 
 # A question up to this long is searched whole, and a longer one in passages.
 WHOLE_QUESTION_CHARS = 600
@@ -21,7 +26,7 @@ INNER_PASSAGES = 2
 RARE_HOLDERS = 20
 
 
-def best_passage(memory: Memory, question: matching.WordMatch) -> tuple[str, dict[str, float]]:
+def best_passage(memory: Memory, question: word_match.WordMatch) -> tuple[str, dict[str, float]]:
     """Find the passage of a memory that matches the question best.
 
     Returns it with the question's words that are in it, the summary or the cues, and their weights.
@@ -40,7 +45,7 @@ def searches(db: Connection, index: Index, visible: Mask, question: str) -> list
     if len(parts) <= 2 + INNER_PASSAGES:
         return parts
     inner = {part: set(words(part)) for part in parts[1:-1]}
-    holders = matching.postings(db, index, visible, set().union(*inner.values()), RARE_HOLDERS)
+    holders = word_match.postings(db, index, visible, set().union(*inner.values()), RARE_HOLDERS)
 
     def pull(part: str) -> float:
         """How strongly a passage's rare words point at one memory. Identifiers count tenfold."""
@@ -48,7 +53,7 @@ def searches(db: Connection, index: Index, visible: Mask, question: str) -> list
         if not pointing:
             return 0
         rows = [holders[word] for word in pointing]
-        weights = [(10 if matching.is_identifier(w) else 1) / len(holders[w]) for w in pointing]
+        weights = [(10 if word_match.is_identifier(w) else 1) / len(holders[w]) for w in pointing]
         _, places = np.unique(np.concatenate(rows), return_inverse=True)
         return float(np.bincount(places, np.repeat(weights, list(map(len, rows)))).max())
 
@@ -63,3 +68,30 @@ def _passages(text: str) -> list[tuple[str, frozenset[str]]]:
 
 def _terms(text: str) -> frozenset[str]:
     return frozenset(index_terms(text)[0])
+
+
+Texts = Mapping[int, str]  # by the part's number
+Embeddings = dict[int, Embedding | None]
+
+
+def heads(item: Memory | Content) -> dict[int, str]:
+    """The parts that are embedded first. With them, a memory can be found by meaning."""
+    return {GIST: gist(item)} | ({CUES: "; ".join(item.cues)} if item.cues else {})
+
+
+def passages(item: Memory | Content) -> dict[int, str]:
+    if not has_body(item):
+        return {}
+    return dict(enumerate(list(split(item.text, PASSAGE_CHARS)) or [""], FIRST_PASSAGE))
+
+
+def embed(embedder: Embedder, memories: list[Texts]) -> list[Embeddings]:
+    """Embed the given parts of each memory, all in one call."""
+    embeddings = iter(embedder.embed([text for texts in memories for text in texts.values()]))
+    embedded = [{part: next(embeddings) for part in texts} for texts in memories]
+    for parts in embedded:
+        # Cues say little by themselves, so their vector is averaged with the gist's.
+        own, cues = parts.get(GIST), parts.get(CUES)
+        if own and cues and own.space == cues.space:
+            parts[CUES] = replace(cues, vector=unit(own.vector + cues.vector))
+    return embedded

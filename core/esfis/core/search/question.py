@@ -9,9 +9,9 @@ import numpy as np
 
 from esfis.core.embedding.base import Embedding
 from esfis.core.embedding.geometry import Floats
-from esfis.core.system import times
 from esfis.core.text import lexicon, periods
 from esfis.core.text.words import fold, words
+from esfis.core.util import times
 
 # The weight of the mean token vector, beside the text's vector, in the input of the probes.
 MANNER_WEIGHT = 1.5

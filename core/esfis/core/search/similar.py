@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from esfis.core.domain.memory import PASSAGE_CHARS, Match, Memory, gist
 from esfis.core.embedding.base import Embedding
 from esfis.core.embedding.geometry import Floats
-from esfis.core.search import matching
+from esfis.core.search import word_match
 from esfis.core.search.calibration import fitted
 from esfis.core.search.index import Index, best_rows
 from esfis.core.search.space import Mask
 from esfis.core.storage.records import Records, View
 from esfis.core.text.words import stem, words
+from esfis.core.types.memory import PASSAGE_CHARS, Match, Memory, gist
 
 SIMILAR_SHOWN = 3
 # The likeness at which a memory is shown as similar, and at which review groups it. docs/recall.md
@@ -125,7 +125,7 @@ class Likeness:
         """Dice's coefficient between the stems of the text's opening and those of every memory."""
         own, index = list(words(text[:PASSAGE_CHARS])), self._index
         shared = np.zeros(len(index), np.float32)
-        postings = matching.postings(self.records.db, index, self._visible, set(map(stem, own)))
+        postings = word_match.postings(self.records.db, index, self._visible, set(map(stem, own)))
         for rows in postings.values():
             shared[rows] += 1
         return np.asarray(2 * shared / np.maximum(index["word_count"] + len(own), 1), np.float32)

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from esfis.core.domain.memory import Match, Memory
-from esfis.core.domain.projects import Project
-from esfis.core.domain.results import Selection
+from esfis.core.embedding import selection
 from esfis.core.embedding.geometry import Floats
-from esfis.core.search import evidence, matching, overview, parts, passages, ranking
+from esfis.core.projects.resolver import Project
+from esfis.core.search import evidence, overview, passages, ranking, word_match
 from esfis.core.search.calibration import Calibration, calibration_for
 from esfis.core.search.index import Index
 from esfis.core.search.question import Question
 from esfis.core.search.ranking import Ranked, Ranking
 from esfis.core.search.space import Mask, Rows
-from esfis.core.settings import selection
 from esfis.core.storage.records import Records, View
-from esfis.core.system import times
 from esfis.core.text.words import stem, words
-from esfis.core.wording import lines
+from esfis.core.types import lines
+from esfis.core.types.memory import Match, Memory
+from esfis.core.types.results import Selection
+from esfis.core.util import times
 
 # Added to a memory's strength. The first is enough for a project to win between two facts that
 # differ only in a detail. The second is for a memory of the period that the question speaks of.
@@ -93,7 +93,7 @@ class Search:
         """The visible memories that hold every word of a text."""
         stems = set(map(stem, words(text)))
         counts = np.zeros(len(self.index), np.int32)
-        for rows in matching.postings(self.records.db, self.index, self.visible, stems).values():
+        for rows in word_match.postings(self.records.db, self.index, self.visible, stems).values():
             counts[rows] += 1
         return counts >= max(len(stems), 1)
 
@@ -195,5 +195,5 @@ def _match(memory: Memory, ranked: Ranked, result: Ranking) -> Match:
         return Match(memory, ranked.score)
     passage, held = passages.best_passage(memory, result.evidence.words)
     if (closest := result.evidence.closest_parts) and sum(held.values()) < 0.5:
-        passage = parts.passages(memory).get(closest[ranked.place], passage)
+        passage = passages.passages(memory).get(closest[ranked.place], passage)
     return Match(memory, ranked.score, passage)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from sqlalchemy import Connection
 
 from esfis.core.storage import database
-from esfis.core.system import times
+from esfis.core.util import times
 
 _HAS_A_LINK_ARRIVED = "SELECT 1 FROM changes WHERE other IS NOT NULL AND device IS NOT NULL LIMIT 1"
 _IN_FORCE = """

@@ -12,8 +12,8 @@ from sqlalchemy import URL, Connection, NullPool, create_engine
 
 from esfis.core.errors import StoreTooNew
 from esfis.core.storage import migrations
-from esfis.core.system import files
-from esfis.core.system.home import BUSY_TIMEOUT_S, Home
+from esfis.core.util import files
+from esfis.core.util.home import BUSY_TIMEOUT_S, Home
 
 CUT_SHORT = "its last page is incomplete"
 

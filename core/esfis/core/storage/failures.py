@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from sqlalchemy.exc import DBAPIError
 
 from esfis.core.errors import StoreDamaged, StoreError
-from esfis.core.system.home import Home
+from esfis.core.util.home import Home
 
 OF_SQLITE = (DBAPIError, sqlite3.Error)
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)

@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from esfis.core.storage import journal
-from esfis.core.system import Home, files
-from esfis.core.text import fold
-from esfis.core.wording import lines
+from esfis.core.storage import log
+from esfis.core.text.words import fold
+from esfis.core.types import lines
+from esfis.core.util import files
+from esfis.core.util.home import Home
 
 # A file is searched for this much of a text's longest line. A whole text would be missed where its
 # line ends were changed, or where SQLite has spread it over several pages.
@@ -36,7 +37,7 @@ def find(home: Home, texts: Collection[str]) -> Leftovers:
     wordings = set(map(_wording, texts))
     memories, in_log = set(), False
     # The log has all that the database has, and also the texts of deleted memories.
-    for line in journal.read(home.log):
+    for line in log.read(home.log):
         in_log = in_log or bool(line.damage and any(one in line.raw for one in spellings))
         for entry in line.entries:
             said = [entry.reason]

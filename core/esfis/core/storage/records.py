@@ -8,12 +8,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, or_, select
 
-from esfis.core.domain.inputs import MAX_INTEGER
-from esfis.core.domain.memory import Memory, is_time
-from esfis.core.domain.projects import Projects
-from esfis.core.domain.results import Page
 from esfis.core.errors import Conflict, MemoryNotFound
-from esfis.core.storage import citing, conflicts, database
+from esfis.core.projects.resolver import Projects
+from esfis.core.storage import citations, conflicts, database
 from esfis.core.storage.schema import (
     FIRST_PASSAGE,
     GIST,
@@ -23,8 +20,11 @@ from esfis.core.storage.schema import (
     notes,
     vectors,
 )
-from esfis.core.system import times
 from esfis.core.text import duplicates
+from esfis.core.types.inputs import MAX_INTEGER
+from esfis.core.types.memory import Memory, is_time
+from esfis.core.types.results import Page
+from esfis.core.util import times
 
 _FIELDS = [field.name for field in fields(Memory) if field.name in memories.c]
 _TIMES = list(filter(is_time, _FIELDS))
@@ -295,7 +295,7 @@ class Records:
         if row.id in in_force:
             values["conflicts"] = tuple(other for other in in_force if other != row.id)
         if row.cites:
-            values["cites"] = citing.renumbered(self.db, row.cites)
+            values["cites"] = citations.renumbered(self.db, row.cites)
         values |= {name: times.local(values[name]) for name in _TIMES if values[name] is not None}
         key = values.pop("project")
         return Memory(**values, project_id=key, project=self.projects.label(key) if key else None)

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, update
 
-from esfis.core.domain.results import Progress
 from esfis.core.errors import StoreDamaged, StoreError
-from esfis.core.storage import blanking, database, failures, journal, replay
-from esfis.core.storage.comparing import Comparison, compare, sound_entries
-from esfis.core.storage.journal import Stamp
+from esfis.core.storage import database, failures, log, replay, scrub
+from esfis.core.storage.comparison import Comparison, compare, sound_entries
+from esfis.core.storage.log import Stamp
 from esfis.core.storage.records import last_change
 from esfis.core.storage.schema import log_position
-from esfis.core.system import files
-from esfis.core.system.home import Home
-from esfis.core.wording import lines
+from esfis.core.types import lines
+from esfis.core.types.results import Progress
+from esfis.core.util import files
+from esfis.core.util.home import Home
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def open_mended(home: Home) -> Connection:
     if not is_blank:
         need_log(home)
     _record_old_scrubs(home)
-    with made_from_log(home.creating, home, journal.stamp(home.log)) as (new, _):
+    with made_from_log(home.creating, home, log.stamp(home.log)) as (new, _):
         kept = move_into_place(new, home, keep=not is_blank)
     if kept:
         fate = f"was damaged or had an unknown schema. It is kept as {kept}, and"
@@ -59,7 +59,7 @@ def catch_up(db: Connection, home: Home) -> None:
     That happens when a write was interrupted, or when something else changed one of the files.
     """
     with database.transaction(db, write=False):
-        is_in_step = replay.position(db) == journal.stamp(home.log)
+        is_in_step = replay.position(db) == log.stamp(home.log)
     if not is_in_step:
         reconcile(db, home)
 
@@ -77,8 +77,8 @@ def reconcile(db: Connection, home: Home, *, mends_altered: bool = False) -> Com
         if found.unlogged or (found.altered and mends_altered):
             _write_log_again(db, home, found)
         elif found.unscrubbed:
-            blanking.blank(home.log, replay.scrubbed(db))
-            replay.set_position(db, journal.stamp(home.log))
+            scrub.blank(home.log, replay.scrubbed(db))
+            replay.set_position(db, log.stamp(home.log))
         db.execute(update(log_position).values(generation=func.random()))
     if found.unscrubbed:
         ids = lines.ids(found.unscrubbed)
@@ -90,7 +90,7 @@ def reconcile(db: Connection, home: Home, *, mends_altered: bool = False) -> Com
 
 def apply_missing(db: Connection, home: Home) -> Comparison:
     """Apply the lines of the log that the database lacks, within the caller's transaction."""
-    stamp, found = journal.stamp(home.log), compare(db, home.log)
+    stamp, found = log.stamp(home.log), compare(db, home.log)
     if found.rivals:
         raise StoreDamaged(
             f"{home.log} and {home.database} are of different stores: #{found.rivals[0]} is "
@@ -165,8 +165,8 @@ def move_into_place(new: Connection, home: Home, *, keep: bool) -> Path | None:
 
 def _record_old_scrubs(home: Home) -> None:
     """Format 1 logged a scrub as a plain delete, so only its blanked text shows that it was one."""
-    blanked, scrubs = set[int](), dict[int, journal.Entry]()
-    for line in journal.read(home.log):
+    blanked, scrubs = set[int](), dict[int, log.Entry]()
+    for line in log.read(home.log):
         if b'"crc":' in line.raw:  # the log has been upgraded already
             return
         for entry in line.entries:
@@ -175,24 +175,54 @@ def _record_old_scrubs(home: Home) -> None:
             elif entry.op == "delete" and entry.id in blanked:
                 scrubs[entry.id] = replace(entry, op="scrub")
     if scrubs:
-        journal.append(home.log, scrubs.values())
+        log.append(home.log, scrubs.values())
 
 
 def _write_log_again(db: Connection, home: Home, found: Comparison) -> None:
     """Write a log with every change that the database has. The old log is kept in the backups."""
-    log, fate = home.log, "was missing, and"
-    if files.size(log):
+    path, fate = home.log, "was missing, and"
+    if files.size(path):
         if damage := database.damage(db):  # never overwrite the log from a damaged database
             raise failures.damaged(home, damage)
-        shutil.copy(log, kept := home.backup_path(log, "replaced"))
-        blanking.blank(kept, replay.deleted(db))  # a scrub of format 1 may not be on record
+        shutil.copy(path, kept := home.backup_path(path, "replaced"))
+        scrub.blank(kept, replay.deleted(db))  # a scrub of format 1 may not be on record
         faults = ["lacked changes"] if found.unlogged else []
         if edited := sorted({*found.altered, *(line.number for line in found.damaged)}):
             places = ", ".join(f"line {number}" for number in edited)
             faults.append(f"was edited or damaged at {lines.shortened(places, 80)}")
         fate = f"{', and '.join(faults)}. It is kept as {kept}, and"
-    entries = replay.entries(db, sound_entries(db, log))
-    with files.replacing(files.real(log)) as file:
-        file.writelines(map(journal.encode, entries))
-    replay.set_position(db, journal.stamp(log))
-    logger.warning("%s %s was written again from the database.", log, fate)
+    entries = replay.entries(db, sound_entries(db, path))
+    with files.replacing(files.real(path)) as file:
+        file.writelines(map(log.encode, entries))
+    replay.set_position(db, log.stamp(path))
+    logger.warning("%s %s was written again from the database.", path, fate)
+
+
+def copy_in_memory(home: Home) -> Connection | None:
+    """A copy of the store, for a disk that is full or read-only. None if its files give nothing.
+
+    To open a database in WAL mode, SQLite must write files beside it, and esfis may have to migrate
+    it or apply the log's last lines. So all that is done in memory.
+    """
+    db = database.in_memory(home.database)
+    if home.database.exists():
+        # The changes that are only in the write-ahead log are left out here. The log has them too.
+        with (
+            failures.unless_damaged(),
+            closing(database.connect_without_writing(home.database)) as stored,
+        ):
+            if (
+                database.is_ours(stored)
+                and not database.is_cut_short(stored)
+                and not database.damage(stored)
+            ):
+                database.copy(stored, db)
+    has_rows = database.is_ours(db)
+    database.upgrade(db, None)
+    if replay.position(db).bytes != files.size(home.log):
+        with database.transaction(db, write=True):
+            apply_missing(db, home)
+    if has_rows or last_change(db):
+        return db
+    db.close()
+    return None

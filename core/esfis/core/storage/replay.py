@@ -1,6 +1,6 @@
 """Turns the log's entries into the database's rows, and rows back into entries.
 
-Writing, recovering after a crash and rebuilding all go through `apply`, so they cannot disagree.
+RichText, recovering after a crash and rebuilding all go through `apply`, so they cannot disagree.
 """
 
 import logging
@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
-from esfis.core.domain.memory import CONTENT_FIELDS, Content, has_body
-from esfis.core.domain.results import Progress
 from esfis.core.errors import StoreDamaged
-from esfis.core.storage import database, journal
-from esfis.core.storage.journal import ChangeId, Entry, Stamp, change_id
+from esfis.core.storage import database, log
+from esfis.core.storage.log import ChangeId, Entry, Stamp, change_id
 from esfis.core.storage.records import id_of
 from esfis.core.storage.schema import changes, log_position, memories, notes, projects, words
 from esfis.core.text import duplicates
 from esfis.core.text.words import cue_terms, index_terms
+from esfis.core.types.memory import CONTENT_FIELDS, Content, has_body
+from esfis.core.types.results import Progress
 
 # These statements are built once. Building them for each line takes a quarter of a rebuild.
 _SEEN = select(changes.c.op, changes.c.uid, changes.c.other).where(changes.c.id == bindparam("id"))
@@ -61,21 +61,21 @@ class Faults(NamedTuple):
 
 
 def apply_log(
-    db: Connection, log: Path, start: int, until: Stamp, progress: Progress = lambda *_: None
+    db: Connection, path: Path, start: int, until: Stamp, progress: Progress = lambda *_: None
 ) -> Faults:
     """Apply the lines from byte `start` to where the log ended at `until`."""
     faults = Faults([], [])
-    for line in journal.read(log, start, until.bytes):
+    for line in log.read(path, start, until.bytes):
         progress("Rebuilding", line.start, until.bytes)
         belong = [apply(db, entry) for entry in line.entries]
         if damage := line.damage or (None if all(belong) else "its id is another memory's"):
-            logger.warning("Skipped a damaged line at byte %d of %s: %s", line.start, log, damage)
+            logger.warning("Skipped a damaged line at byte %d of %s: %s", line.start, path, damage)
             faults.damaged.append(line.number)
         elif any(entry.is_altered for entry in line.entries):
             logger.warning(
                 "The line of #%d in %s was edited or damaged, and was read as it stands.",
                 line.entries[0].id,
-                log,
+                path,
             )
             faults.altered.append(line.number)
     set_position(db, until)

@@ -17,7 +17,7 @@ from sqlalchemy import (
     table,
 )
 
-from esfis.core.domain.memory import Memory
+from esfis.core.types.memory import Memory
 
 # The parts of a memory that have a vector. Passages are numbered from FIRST_PASSAGE on.
 GIST, CUES, FIRST_PASSAGE = range(3)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from esfis.core.errors import InvalidInput
-from esfis.core.system import files
-from esfis.core.system.home import Home
+from esfis.core.util import files
+from esfis.core.util.home import Home
 
 SourceId = tuple[Path, bool]
 

@@ -15,14 +15,14 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
-from esfis.core.domain.memory import Memory
-from esfis.core.domain.results import Progress, Rebuilt
 from esfis.core.errors import StoreClosed, StoreDamaged, StoreError
-from esfis.core.storage import database, failures, journal, read_only, rebuilding, recovery, replay
-from esfis.core.storage.journal import Entry
+from esfis.core.storage import database, failures, log, rebuild, recovery, replay
+from esfis.core.storage.log import Entry
 from esfis.core.storage.schema import changes
-from esfis.core.system import files, times
-from esfis.core.system.home import BUSY_TIMEOUT_S, Home
+from esfis.core.types.memory import Memory
+from esfis.core.types.results import Progress, Rebuilt
+from esfis.core.util import files, times
+from esfis.core.util.home import BUSY_TIMEOUT_S, Home
 
 _LAST_ID = select(func.max(changes.c.id))
 
@@ -104,8 +104,8 @@ class Transactions:
                     yield writer
                     if writer.entries:
                         start = files.size(self.home.log)
-                        journal.append(self.home.log, writer.entries)
-                        replay.set_position(db, journal.stamp(self.home.log))
+                        log.append(self.home.log, writer.entries)
+                        replay.set_position(db, log.stamp(self.home.log))
             except (OSError, *failures.OF_SQLITE):
                 # Take the new lines out of the log again. Otherwise the next start would replay
                 # them, and save what the caller was told had failed.
@@ -136,7 +136,7 @@ class Transactions:
         with self._in_turn():
             self.home.create()
         with failures.explained(self.home):
-            return rebuilding.rebuild(self.home, disconnected, progress)
+            return rebuild.rebuild(self.home, disconnected, progress)
 
     def _readable(self) -> Connection:
         """A connection that reflects the whole log, even if the disk cannot be written."""
@@ -153,7 +153,7 @@ class Transactions:
             if not failures.means_unwritable(error):
                 raise
             self._disconnect()
-            self._copy = read_only.copy_in_memory(self.home)
+            self._copy = recovery.copy_in_memory(self.home)
             if self._copy is None:
                 raise
             return self._copy

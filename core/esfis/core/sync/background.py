@@ -10,7 +10,8 @@ from contextlib import suppress
 
 from esfis.core.context import Context
 from esfis.core.errors import EsfisError, StoreBusy, StoreClosed
-from esfis.core.storage import journal
+from esfis.core.storage import log
+from esfis.core.types.results import Synced
 
 LOOK_EVERY_S = 2
 # With no sign of change an exchange is still made this often, to try again what was stuck.
@@ -20,25 +21,22 @@ BRIEFLY_S = 2
 logger = logging.getLogger(__name__)
 
 
-class Background:
+class BackgroundSync:
     """While sync is off, this only looks whether it has been set up, and loads none of it."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._thread: threading.Thread | None = None
-        self._stopped = threading.Event()
         self._signs: object = None  # how things stood before the last exchange
         self._retry_at = 0.0
         self._reported: set[str] = set()
         self._sent = self._local_signs()
 
     def start(self) -> None:
+        """Exchange until the store is closed, whenever sync is set up."""
         if self._thread is None:
             self._thread = threading.Thread(target=self._watch, name="esfis-sync", daemon=True)
             self._thread.start()
-
-    def stop(self) -> None:
-        self._stopped.set()
 
     def send_briefly(self) -> str | None:
         """Send what has been written since the last exchange. Returns why, if that failed."""
@@ -60,7 +58,7 @@ class Background:
         return synced.problems[0] if synced.failed else None
 
     def _watch(self) -> None:
-        while not self._stopped.is_set():
+        while not self._context.closed.is_set():
             try:
                 if self._context.home.sync.exists():
                     self._look()
@@ -72,7 +70,7 @@ class Background:
                 self._report({str(error)})
             except Exception:  # a bug must not end sync for as long as the process lives
                 logger.exception("Failed to synchronise")
-            self._stopped.wait(LOOK_EVERY_S)
+            self._context.closed.wait(LOOK_EVERY_S)
 
     def _look(self) -> None:
         from esfis.core.sync import folder, membership
@@ -90,10 +88,19 @@ class Background:
     def _local_signs(self) -> object:
         home = self._context.home
         with suppress(OSError):
-            return [*map(journal.stamp, (home.log, home.projects, home.kept, home.sync))]
+            return [*map(log.stamp, (home.log, home.projects, home.kept, home.sync))]
         return None
 
     def _report(self, problems: set[str]) -> None:
         for problem in problems - self._reported:
             logger.warning("%s", problem)
         self._reported = problems
+
+
+def state(context: Context) -> Synced | None:
+    """How sync stood after the last exchange, or None if it is off. It never blocks."""
+    if not context.home.sync.exists():
+        return None
+    from esfis.core.sync import status
+
+    return status.saved(context)

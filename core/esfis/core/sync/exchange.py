@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from esfis.core.context import NOBODY, Context
-from esfis.core.domain.results import Progress, Synced
 from esfis.core.errors import InvalidInput, StoreBusy, StoreClosed, StoreError
 from esfis.core.storage import replay
 from esfis.core.storage.records import last_change
-from esfis.core.sync import folder, ledger, membership, outgoing, settling, shared_projects, status
+from esfis.core.sync import changes, folder, ledger, membership, merge, shared_projects, status
+from esfis.core.sync.encryption import Unreadable
 from esfis.core.sync.folder import Listing, Stamp
-from esfis.core.sync.incoming import Arrivals
 from esfis.core.sync.ledger import Ledger, State
 from esfis.core.sync.membership import Membership
-from esfis.core.sync.parcel import Parcel
-from esfis.core.sync.sealing import Unreadable
-from esfis.core.sync.sending import Sending
-from esfis.core.system import Home, files, times
-from esfis.core.system.home import BUSY_TIMEOUT_S
+from esfis.core.sync.receive import Arrivals
+from esfis.core.sync.send import Sender
+from esfis.core.sync.sync_file import SyncFile
+from esfis.core.types.results import Progress, Synced
+from esfis.core.util import files, times
+from esfis.core.util.home import BUSY_TIMEOUT_S, Home
 
 # A file in one of these states is not read again unless it changes.
 _SETTLED = ("read", "spoilt", "stranger", "other passphrase")
@@ -63,14 +63,14 @@ class _Exchange:
     ) -> None:
         self._context, self._member, self._ledger = context, member, ledger
         self._progress = progress
-        self._arrivals, self._sending = Arrivals(context), Sending(context, member, ledger)
+        self._arrivals, self._sending = Arrivals(context), Sender(context, member, ledger)
         self._notices: list[str] = []
 
     def run(self, receives: bool) -> Synced:
         ledger, path = self._ledger, self._member.folder
         witness = ledger.mark("witness")
         with self._context.transactions.reading() as db:
-            is_trusted = outgoing.bears_out(db, witness)
+            is_trusted = changes.bears_out(db, witness)
         if not is_trusted:  # a store that was restored may lack what the ledger says it has read
             ledger.clear()
         receives = receives or ledger.mark("sent") is None
@@ -142,10 +142,10 @@ class _Exchange:
         ledger.commit()
 
     def _take(self, name: str, stamp: Stamp) -> None:
-        parcel = Parcel.decode(self._member.keys.open(folder.read(self._member.folder, name)))
+        parcel = SyncFile.decode(self._member.keys.open(folder.read(self._member.folder, name)))
         self._arrivals.take(name, parcel)
         with self._context.transactions.reading() as db:
-            witness = outgoing.witness(db)
+            witness = changes.witness(db)
         self._ledger.set_marks(witness=witness)
         state: State = "waiting" if name in self._arrivals.waiting() else "read"
         self._ledger.note(name, stamp, state, parcel)
@@ -155,8 +155,8 @@ class _Exchange:
         described = json.dumps(shared_projects.described(context), sort_keys=True)
         projects = hashlib.sha256(described.encode()).hexdigest()
         with context.transactions.reading() as db:
-            seq, witness = last_change(db), outgoing.witness(db)
-        left = settling.settle(
+            seq, witness = last_change(db), changes.witness(db)
+        left = merge.settle(
             context,
             ledger.mark("settled") or 0,
             have_projects_changed=projects != ledger.mark("projects"),

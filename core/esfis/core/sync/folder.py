@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from esfis.core.system import files
+from esfis.core.util import files
 
 SUFFIX = ".esfis"
 # No more than this is read of a file. esfis writes about a megabyte at most.

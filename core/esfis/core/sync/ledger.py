@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from esfis.core.errors import StoreError
+from esfis.core.sync.encryption import Fault
 from esfis.core.sync.folder import Stamp
-from esfis.core.sync.parcel import Key, Parcel, is_private, key_of
-from esfis.core.sync.sealing import Fault
-from esfis.core.system import Home, files
+from esfis.core.sync.sync_file import Key, SyncFile, is_private, key_of
+from esfis.core.util import files
+from esfis.core.util.home import Home
 
 # "waiting" has records whose memories have not arrived. "spoilt" was whole when it was first read.
 State = Literal["read", "waiting", "spoilt"] | Fault
@@ -90,7 +91,7 @@ class Ledger:
             for file_id, name, state, modified, size, device_id, at in rows
         ]
 
-    def note(self, name: str, stamp: Stamp, state: State, parcel: Parcel | None = None) -> int:
+    def note(self, name: str, stamp: Stamp, state: State, parcel: SyncFile | None = None) -> int:
         """Record a file, and return its id. Another that had this name counts as missing."""
         db, sender = self._db, (parcel.device_id, parcel.at) if parcel else (None, None)
         same = "SELECT id FROM files WHERE name = ? AND modified = ? AND size = ?"

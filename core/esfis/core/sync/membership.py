@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from esfis.core.errors import StoreError
-from esfis.core.sync.sealing import Keys
-from esfis.core.system import Home, files
+from esfis.core.sync.encryption import Keys
+from esfis.core.util import files
+from esfis.core.util.home import Home
 
 
 @dataclass(frozen=True)

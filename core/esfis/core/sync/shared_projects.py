@@ -8,10 +8,10 @@ import secrets
 from pathlib import PurePosixPath, PureWindowsPath
 
 from esfis.core.context import NOBODY, Context
-from esfis.core.domain.catalog import NAMED, Known, is_folder
-from esfis.core.domain.projects import Projects
+from esfis.core.projects.catalog import NAMED, ProjectRecord, is_folder
+from esfis.core.projects.resolver import Projects
 from esfis.core.storage.records import Records, stored_projects
-from esfis.core.sync.parcel import Record
+from esfis.core.sync.sync_file import Record
 
 _OF_A_FOLDER = f"{NAMED}#"
 
@@ -28,7 +28,7 @@ def described(context: Context) -> dict[str, Record]:
         return _records(records)
 
 
-def known_as(projects: Projects, key: str) -> Known:
+def known_as(projects: Projects, key: str) -> ProjectRecord:
     """The project that a record of a memory names."""
     return projects.catalog.add(NAMED + key if is_folder(key) else key)
 
@@ -62,7 +62,7 @@ def adopt(projects: Projects, record: Record) -> None:
         catalog.rename(project, name)
 
 
-def are_namesakes(one: Known, other: Known) -> bool:
+def are_namesakes(one: ProjectRecord, other: ProjectRecord) -> bool:
     """Whether only a name links a repository that has a remote to another device's folder.
 
     That device sees two projects, so nothing lasting may follow from the link.
@@ -73,13 +73,13 @@ def are_namesakes(one: Known, other: Known) -> bool:
     )
 
 
-def _has_moved(project: Known, record: Record) -> bool:
+def _has_moved(project: ProjectRecord, record: Record) -> bool:
     """Whether a project that is known here only by name has taken its new folder's name."""
     is_news = project.name in record["former_names"] and record["name"] not in project.former_names
     return is_news and not (project.has_place or project.renamed_at)
 
 
-def _shared(records: Records) -> list[Known]:
+def _shared(records: Records) -> list[ProjectRecord]:
     stored = stored_projects(records.db).keys()
     known = records.projects.catalog.known
     return [one for one in known if one.is_shared or not stored.isdisjoint(one.keys)]
@@ -90,7 +90,7 @@ def _records(records: Records) -> dict[str, Record]:
     return {key: record for known, record in described for key in known.keys}
 
 
-def _record(projects: Projects, known: Known) -> Record:
+def _record(projects: Projects, known: ProjectRecord) -> Record:
     remotes = sorted(one for one in known.remotes if not _is_path(one))
     # With no remote only the name tells it from another, so that includes the parent folder.
     needs_label = known.folders and not (remotes or known.renamed_at)
@@ -104,7 +104,7 @@ def _record(projects: Projects, known: Known) -> Record:
     }
 
 
-def _keys(known: Known) -> list[str]:
+def _keys(known: ProjectRecord) -> list[str]:
     return sorted(key for key in known.keys if not is_folder(key))
 
 

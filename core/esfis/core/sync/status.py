@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from esfis.core.context import NOBODY, Context
-from esfis.core.domain.results import Device, Finding, Synced
 from esfis.core.errors import EsfisError
 from esfis.core.storage.records import last_change
 from esfis.core.sync import ledger, membership
 from esfis.core.sync.folder import Listing
 from esfis.core.sync.ledger import File, Ledger
-from esfis.core.system import Home, times
-from esfis.core.wording import lines
+from esfis.core.types import lines
+from esfis.core.types.results import Device, Finding, Synced
+from esfis.core.util import times
+from esfis.core.util.home import Home
 
 # An exchange that began this long ago, and has not ended, is hanging or was interrupted.
 OVERDUE_S = 120

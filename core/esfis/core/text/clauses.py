@@ -1,6 +1,7 @@
-"""Splits a request that asks several things at once."""
+"""Splits a request into its clauses, and a long text at natural breaks."""
 
 import re
+from collections.abc import Iterator
 
 from esfis.core.text.words import words
 
@@ -49,3 +50,22 @@ def _listed(text: str) -> list[str]:
     if re.search(r"[.?!] ", text) or not re.search(rf"(?i) {_AND} [^,]*$", text):
         return []
     return items if (len(items) > 2 and ", " in text) or all(map(_OWN.search, items)) else []
+
+
+_BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"\n|[.!?…]\s|[。！？]"), re.compile(r"\s"))
+
+
+def split(text: str, size: int) -> Iterator[str]:
+    """Yield pieces of at most `size` characters, cut at a paragraph, a sentence or else a word."""
+    start = 0
+    while len(text) - start > size:
+        earliest, end = start + size // 4, start + size
+        for pattern in _BREAKS:
+            if breaks := list(pattern.finditer(text, earliest, end)):
+                end = breaks[-1].end()
+                break
+        if piece := text[start:end].strip():
+            yield piece
+        start = end
+    if piece := text[start:].strip():
+        yield piece

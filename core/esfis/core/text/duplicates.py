@@ -11,8 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from esfis.core.text.languages import LANGUAGES
-from esfis.core.text.words import OPENING_CHARS, fold, normalized
+from esfis.core.text.words import LANGUAGES, OPENING_CHARS, fold, normalized
 
 # In the order of LANGUAGES. In Catalan and Spanish "a" is a preposition, so it cannot be left out.
 _ARTICLES = "el la l' l els les un una uns unes en", "el la l los las un una unos unas", "the a an"

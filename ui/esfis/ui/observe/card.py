@@ -8,12 +8,12 @@ from PySide6.QtCore import QLocale, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QTextEdit
 
 from esfis.core import Memory
-from esfis.core.wording import lines
+from esfis.core.types import lines
 from esfis.ui import wording
 from esfis.ui.i18n import tr
 from esfis.ui.observe.observer import Item, Observer
 from esfis.ui.session import Session
-from esfis.ui.widgets import GAP, Choice, Label, column, row, typed
+from esfis.ui.widgets.common import GAP, Choice, Label, column, row, typed
 
 QUOTE_CHARS = 300
 PAUSE_S = 0.3  # how long typing must pause before the text is compared again
@@ -25,7 +25,7 @@ class Card(QFrame):
 
     def __init__(self, session: Session, observer: Observer, item: Item) -> None:
         super().__init__()
-        self._store, self._tasks = session.store, session.tasks_of(self)
+        self._tasks = session.tasks_of(self)
         self._observer, self._item = observer, item
         self.setProperty("look", "card")
         self.tick = QCheckBox()
@@ -87,7 +87,7 @@ class Card(QFrame):
         await asyncio.sleep(PAUSE_S)
         item = self._item
         if item.text.strip():
-            preview = await self._store.preview(item.text, self._observer.project)
+            preview = await self._observer.preview(item.text)
             # Keep offering the memory that the user chose to replace, even if it is no longer
             # similar.
             chosen = [match for match in item.preview.similar if match.memory == item.replaces]

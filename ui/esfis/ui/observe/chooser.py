@@ -5,12 +5,12 @@ from typing import cast
 
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from esfis.core.chats import Export, Listed, matching, size_of
-from esfis.core.domain.inputs import MAX_CONVERSATION_BYTES
+from esfis.core.transcripts.export import Export, Listed, matching, size_of
+from esfis.core.types.inputs import MAX_CONVERSATION_BYTES
 from esfis.ui import i18n
 from esfis.ui.i18n import tr, trn
-from esfis.ui.table import Column, Table
-from esfis.ui.widgets import MARGIN, STRETCH, Choice, Label, button, column, row
+from esfis.ui.widgets.common import MARGIN, STRETCH, Choice, Label, button, column, row
+from esfis.ui.widgets.table import Column, Table
 
 
 class Chooser(QDialog):

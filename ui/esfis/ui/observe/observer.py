@@ -16,17 +16,21 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from esfis.core import Conflict, EsfisError, InvalidInput, Memory
-from esfis.core.chats import Export, Listed, open_conversations
-from esfis.core.domain import Preview, inputs
-from esfis.core.observing import Proposal, Provider, ProviderError
+from esfis.core.observe import proposals
+from esfis.core.observe.extraction import Proposal
+from esfis.core.observe.provider import Provider, ProviderError
+from esfis.core.transcripts.export import Export, Listed
+from esfis.core.transcripts.inputs import open_conversations
+from esfis.core.types import inputs
+from esfis.core.types.results import Preview
 from esfis.ui import wording
 from esfis.ui.i18n import from_core, tr, trn
 from esfis.ui.session import Session
 from esfis.ui.undo import Step
-from esfis.ui.widgets import GAP, typed
+from esfis.ui.widgets.common import GAP, typed
 
 if TYPE_CHECKING:
-    from esfis.core.observing.observation import Observation
+    from esfis.core.observe.observation import Observation
 
 CHARS_AT_ONCE = 50_000  # how much of a file is inserted in the box per turn of the event loop
 
@@ -163,6 +167,10 @@ class Observer(QObject):
             self.is_running = False
             self._say(self.message, has_failed=self.has_failed)
 
+    async def preview(self, text: str) -> Preview:
+        session = self._session
+        return await session.store.run(proposals.preview, session.caller, text, self.project)
+
     def _take_part(self) -> None:
         self._show_part()
         if self.observation:
@@ -170,10 +178,10 @@ class Observer(QObject):
             self._proposals_listed += len(new)
             self._tasks.start(self._list(new))  # a separate task, so that Cancel loses none
 
-    async def _list(self, proposals: Sequence[Proposal]) -> None:
+    async def _list(self, found: Sequence[Proposal]) -> None:
         async with self._listing:
-            for one in proposals:
-                preview = await self._session.store.preview(one.text, self.project)
+            for one in found:
+                preview = await self.preview(one.text)
                 self._worth_saving += (is_ticked := one.is_worth_saving(preview))
                 if all(item.proposal != one for item in self.items):
                     self.items.append(Item(one, preview, one.text, one.kind, is_ticked))
@@ -194,10 +202,12 @@ class Observer(QObject):
         store = self._session.store
         try:
             edited = replace(item.proposal, text=item.text, kind=inputs.kind(item.kind) or "fact")
-            saved = await store.save_proposal(edited, self.project, item.replaces, step.caller)
+            saved = await store.run(
+                proposals.accept, step.caller, edited, self.project, item.replaces
+            )
         except Conflict:
             item.problem = tr("The memory to replace has changed. Choose again.")
-            item.preview = await store.preview(item.text, self.project)
+            item.preview = await self.preview(item.text)
         except EsfisError as error:
             item.problem = from_core(error)
         else:
@@ -247,6 +257,6 @@ async def _on_worker(reading: Reading, stop: threading.Event) -> str | Export:
 
 
 def _begin(text: str, provider: Provider) -> "Observation":
-    from esfis.core.observing.observation import Observation  # loads the HTTP client
+    from esfis.core.observe.observation import Observation  # loads the HTTP client
 
     return Observation(text, provider)

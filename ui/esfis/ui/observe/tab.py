@@ -3,16 +3,15 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QStackedLayout, QWidget
 
-from esfis.core.chats import Export
-from esfis.core.observing import Provider
+from esfis.core.observe.provider import Provider
+from esfis.core.transcripts.export import Export
 from esfis.ui import wording
 from esfis.ui.i18n import from_core, tr, trn
 from esfis.ui.observe.card import Card
 from esfis.ui.observe.chooser import Chooser
 from esfis.ui.observe.observer import Item, Observer
-from esfis.ui.project_box import ProjectBox
 from esfis.ui.session import Session
-from esfis.ui.widgets import (
+from esfis.ui.widgets.common import (
     GAP,
     MARGIN,
     STRETCH,
@@ -34,6 +33,7 @@ from esfis.ui.widgets import (
     scrolling,
     text_box,
 )
+from esfis.ui.widgets.project_box import ProjectBox
 
 
 class ObserveTab(QWidget):

@@ -3,14 +3,16 @@
 from PySide6.QtWidgets import QTextBrowser
 
 from esfis.core import Delivery
-from esfis.core.wording import lines
+from esfis.core.browse import listing
+from esfis.core.delivery import activity
+from esfis.core.types import lines
 from esfis.ui import i18n, theme, wording
 from esfis.ui.i18n import tr
-from esfis.ui.recall.page import Page
-from esfis.ui.recall.writing import Writing
 from esfis.ui.session import Session
-from esfis.ui.table import Column, Table
-from esfis.ui.widgets import MARGIN, panes
+from esfis.ui.widgets.common import MARGIN, panes
+from esfis.ui.widgets.live import Page
+from esfis.ui.widgets.rich_text import RichText
+from esfis.ui.widgets.table import Column, Table
 
 LATEST = 500
 SHOWN_CHARS = 300
@@ -43,7 +45,9 @@ class Activity(Page):
             if self._session.config.record_activity
             else tr("The record of activity is switched off in Settings.")
         )
-        if (latest := await self._session.store.latest_activity(LATEST)) != self.list.rows:
+        if (
+            latest := await self._session.store.run(activity.deliveries, limit=LATEST)
+        ) != self.list.rows:
             self.list.show_rows(latest, lambda one: one)
             if not self.list.current:
                 self.list.choose(lambda _: True)
@@ -51,9 +55,10 @@ class Activity(Page):
     async def load(self) -> None:
         given, colours = self.list.current, theme.colours()
         found = {
-            one.id: one for one in await self._session.store.several(given.ids if given else ())
+            one.id: one
+            for one in await self._session.store.run(listing.several, given.ids if given else ())
         }
-        with Writing(self.given.document()) as page:
+        with RichText(self.given.document()) as page:
             if not given:
                 return
             page.paragraph().write(_occasion(given), bold=True)

@@ -7,19 +7,20 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from esfis.core.browsing import Census, Listing, Query
+from esfis.core.browse import history, listing
+from esfis.core.browse.listing import Listing, Query, SelectionCounts
 from esfis.ui.i18n import tr, trn
 from esfis.ui.notice import Offer
 from esfis.ui.recall.chart import Chart
 from esfis.ui.recall.commands import Commands
 from esfis.ui.recall.detail import Detail
 from esfis.ui.recall.filters import Filters
+from esfis.ui.recall.imports import Transfer
 from esfis.ui.recall.list_view import MemoryList
 from esfis.ui.recall.operations import Operations
 from esfis.ui.recall.projects import ProjectList
-from esfis.ui.recall.transfer import Transfer
 from esfis.ui.session import Session
-from esfis.ui.widgets import (
+from esfis.ui.widgets.common import (
     STRETCH,
     Label,
     button,
@@ -105,7 +106,7 @@ class Browser(QWidget):
     def _connect(self) -> None:
         self._session.changed.connect(self._follow_store)
         self._session.model_changed.connect(self._follow_model)
-        self._session.syncing.changed.connect(self._aim)
+        self._session.sync.changed.connect(self._aim)
         self.filters.changed.connect(self._refresh)
         self.projects.changed.connect(self._refresh)
         self.chart.picked.connect(self._follow_chart)
@@ -161,16 +162,16 @@ class Browser(QWidget):
         )
 
     async def _find(self, query: Query) -> None:
-        listing = await self._session.store.find(query)
+        found = await self._session.store.run(listing.find, query)
         is_new, self._shown = query != self._shown, query
         selected, place = self.list.selected_ids(), self.list.currentIndex().row()
-        self.list.show_listing(listing, query.text.strip(), is_new=is_new)
+        self.list.show_listing(found, query.text.strip(), is_new=is_new)
         if not is_new and 0 < len(selected) <= SAMPLE and selected != self.list.selected_ids():
             self._tasks.start(self._follow_selection(selected, place), replacing="follow")
-        if self._to_select and self._to_select in listing.ids:
+        if self._to_select and self._to_select in found.ids:
             self.list.select([self._to_select])
         self._to_select = None
-        self.count.say(self._caption(query, listing))
+        self.count.say(self._caption(query, found))
         self.clear.setVisible(query != Query(order=query.order))
 
     async def _follow_selection(self, former: list[int], place: int) -> None:
@@ -179,31 +180,31 @@ class Browser(QWidget):
         If nothing is selected then, select the next row, but only if the user removed them.
         """
         left = self.list.selected_ids()
-        lineages = [await self._session.store.versions(one) for one in set(former) - set(left)]
+        lineages = [
+            await self._session.store.run(history.versions, one) for one in set(former) - set(left)
+        ]
         if left == self.list.selected_ids():
             self.list.select([*left, *(versions[0].memory.id for versions in lineages if versions)])
             ids = self.list.memories.ids
             if ids and not self.list.selected_ids() and set(former) <= self._operations.taken_out:
                 self.list.select([ids[min(max(place, 0), len(ids) - 1)]])
 
-    def _caption(self, query: Query, listing: Listing) -> str:
+    def _caption(self, query: Query, found: Listing) -> str:
         if query.changed_on:
             return self.chart.describe(query.changed_on)
-        count = trn("{n} memory", "{n} memories", len(listing.ids))
+        count = trn("{n} memory", "{n} memories", len(found.ids))
         return (
-            tr("{count}, some found by words alone for now", count=count)
-            if listing.notice
-            else count
+            tr("{count}, some found by words alone for now", count=count) if found.notice else count
         )
 
     async def _chart(self) -> None:
-        self.chart.show_activity(await self._session.store.changes_by_day())
+        self.chart.show_activity(await self._session.store.run(history.changes_by_day))
 
     def _aim(self) -> None:
         ids = self.list.selected_ids()
         # Disable the actions meanwhile, so that a shortcut cannot act on the previous selection.
         if ids != self.commands.ids or not self._can_act():
-            self.commands.aim_at((), (), Census())
+            self.commands.aim_at((), (), SelectionCounts())
         self._tasks.start(self._show_selection(ids), replacing="selection")
 
     def _can_act(self) -> bool:
@@ -212,7 +213,10 @@ class Browser(QWidget):
 
     async def _show_selection(self, ids: list[int]) -> None:
         store = self._session.store
-        sample, census = await store.several(ids[:SAMPLE]), await store.census(ids)
+        sample, census = (
+            await store.run(listing.several, ids[:SAMPLE]),
+            await store.run(listing.selection_counts, ids),
+        )
         if self._can_act():
             self.commands.aim_at(ids, sample, census)
         if len(ids) == 1 and sample:

@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from esfis.core.browsing import Activity
-from esfis.core.system import times
+from esfis.core.browse.history import ChangesByDay
+from esfis.core.util import times
 from esfis.ui import i18n, theme, wording
 from esfis.ui.i18n import tr
 
@@ -22,7 +22,7 @@ class Chart(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.day: date | None = None
-        self._activity: Activity = {}
+        self._activity: ChangesByDay = {}
         self._days_back = 0  # how many days the chart is scrolled back from the latest
         self.setAccessibleName(tr("Changes per day"))
         self.setAccessibleDescription(tr("The arrow keys pick a day, and Escape shows them all."))
@@ -31,7 +31,7 @@ class Chart(QWidget):
         self.setMouseTracking(True)
         self.setFixedHeight(BARS_HEIGHT + self.fontMetrics().height() + 4)
 
-    def show_activity(self, activity: Activity) -> None:
+    def show_activity(self, activity: ChangesByDay) -> None:
         self._activity = activity
         self.update()
 

@@ -7,13 +7,13 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QWidget
 
 from esfis.core import Memory
-from esfis.core.browsing import Census
+from esfis.core.browse.listing import SelectionCounts
 from esfis.ui.i18n import tr, trn
 from esfis.ui.recall.dialogs import DeleteDialog, MoveDialog
 from esfis.ui.recall.editor import Editor
 from esfis.ui.recall.operations import Operations
 from esfis.ui.session import Session
-from esfis.ui.widgets import action, ask, present
+from esfis.ui.widgets.common import action, ask, present
 
 MOST_FORGOTTEN_UNASKED = 5
 
@@ -26,7 +26,7 @@ class Commands(QObject):
         self._session, self._operations, self._list = session, operations, memory_list
         self.ids: Sequence[int] = ()
         self._sample: Sequence[Memory] = ()
-        self._census = Census()
+        self._census = SelectionCounts()
         on = memory_list
         self.edit = action(
             on, tr("&Edit…"), lambda: self.open_editor(self._sample[0]), "Ctrl+E", "F2"
@@ -59,9 +59,9 @@ class Commands(QObject):
         for in_list_only in (self.copy, self.forget, self.delete):
             in_list_only.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             memory_list.addAction(in_list_only)
-        self.aim_at((), (), Census())
+        self.aim_at((), (), SelectionCounts())
 
-    def aim_at(self, ids: Sequence[int], sample: Sequence[Memory], census: Census) -> None:
+    def aim_at(self, ids: Sequence[int], sample: Sequence[Memory], census: SelectionCounts) -> None:
         """Point the actions at these memories, of which `sample` has the first."""
         self.ids, self._sample, self._census = ids, sample, census
         current = census.facts + census.instructions

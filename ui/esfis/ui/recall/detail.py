@@ -10,14 +10,17 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QTextBrowser
 
 from esfis.core import Memory, Use
-from esfis.core.browsing import Version, highlighted_spans, matching_place
-from esfis.core.wording import lines
+from esfis.core.browse import history
+from esfis.core.browse.highlights import highlighted_spans, matching_place
+from esfis.core.browse.history import Version
+from esfis.core.delivery import activity
+from esfis.core.types import lines
 from esfis.ui import i18n, theme, wording
 from esfis.ui.i18n import tr
 from esfis.ui.recall import timeline
-from esfis.ui.recall.writing import Writing
 from esfis.ui.session import Session
-from esfis.ui.widgets import MARGIN
+from esfis.ui.widgets.common import MARGIN
+from esfis.ui.widgets.rich_text import RichText
 
 MOST_HIGHLIGHTS = 200
 # Laying out more text than this causes a visible delay, so the rest is shown only on request.
@@ -82,11 +85,11 @@ class Detail(QTextBrowser):
         session, former = self._session, self._shown
         shown = _Shown(
             memory,
-            await session.store.versions(memory.id),
+            await session.store.run(history.versions, memory.id),
             await asyncio.to_thread(_Found.of, memory, search, passage),
-            await session.store.use_of(memory.id),
+            await session.store.run(activity.use, memory.id),
             session.facets is not None and memory.id in session.facets.left_out,
-            session.syncing.is_on,
+            session.sync.is_on,
             memory.conflicts,
         )
         if shown != former:  # redraw only on a change, so the reader keeps their place
@@ -115,7 +118,7 @@ class Detail(QTextBrowser):
     def _draw(self, scroll: int | None = None) -> None:
         """With no `scroll`, it scrolls to the passage that matched, if that is out of sight."""
         shown, match, name_of = self._shown, 0, self._session.assistants.name_of
-        with Writing(self.document()) as page:
+        with RichText(self.document()) as page:
             if isinstance(shown, str):
                 page.paragraph().write(shown, colour=theme.colours().muted)
             else:
@@ -131,7 +134,7 @@ class Detail(QTextBrowser):
             if (top := self.cursorRect(cursor).top()) > self.viewport().height() // 2:
                 self.verticalScrollBar().setValue(top - MARGIN * 2)
 
-    def _text(self, page: Writing, shown: _Shown) -> int:
+    def _text(self, page: RichText, shown: _Shown) -> int:
         """Returns the position in the document of the passage that matched, or 0."""
         memory, found, colours = shown.memory, shown.found, theme.colours()
         opening = f"#{memory.id}{wording.BETWEEN}{wording.kind(memory)}"
@@ -165,7 +168,7 @@ class Detail(QTextBrowser):
         return match
 
 
-def _from_sync(page: Writing, memory: Memory) -> None:
+def _from_sync(page: RichText, memory: Memory) -> None:
     colours = theme.colours()
     if cites := memory.cites[:MOST_CITATIONS]:
         said = [wording.citation(*cite) for cite in cites] + ["…"] * (cites != memory.cites)
@@ -175,7 +178,7 @@ def _from_sync(page: Writing, memory: Memory) -> None:
         page.write(tr("Choose which to keep"), colour=colours.accent, link="review")
 
 
-def _facts(page: Writing, shown: _Shown, name_of: wording.NameOf) -> None:
+def _facts(page: RichText, shown: _Shown, name_of: wording.NameOf) -> None:
     memory, muted = shown.memory, theme.colours().muted
     facts = {
         tr("Project"): wording.place(memory),

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 
 from esfis.core import Memory
-from esfis.core.browsing import Facets
-from esfis.core.wording import lines
+from esfis.core.browse.listing import Facets
+from esfis.core.types import lines
 from esfis.ui import wording
 from esfis.ui.i18n import tr, trn
-from esfis.ui.project_box import ProjectBox
-from esfis.ui.widgets import MARGIN, STRETCH, Choice, Label, button, column, heading, row
+from esfis.ui.widgets.common import MARGIN, STRETCH, Choice, Label, button, column, heading, row
+from esfis.ui.widgets.project_box import ProjectBox
 
 WIDTH = 460
 NAMED = 3

@@ -10,15 +10,14 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 
 from esfis.core import Conflict, EsfisError, Memory, Saved
-from esfis.core.domain import inputs
-from esfis.core.wording import lines
+from esfis.core.browse import listing
+from esfis.core.types import inputs, lines
 from esfis.ui import i18n, wording
 from esfis.ui.i18n import from_core, tr
-from esfis.ui.project_box import ProjectBox
 from esfis.ui.recall.filters import date_box
 from esfis.ui.session import Session
 from esfis.ui.undo import Step
-from esfis.ui.widgets import (
+from esfis.ui.widgets.common import (
     MARGIN,
     STRETCH,
     Choice,
@@ -34,6 +33,7 @@ from esfis.ui.widgets import (
     text_box,
     typed,
 )
+from esfis.ui.widgets.project_box import ProjectBox
 
 
 class Editor(QDialog):
@@ -181,7 +181,7 @@ class Editor(QDialog):
         )
         step.said, step.more = _outcome(saved), _remarks(saved)
         if self._merged:
-            now = await store.several([memory.id for memory in self._merged])
+            now = await store.run(listing.several, [memory.id for memory in self._merged])
             rest = [one.id for one in now if one.active and one.id != saved.memory.id]
             await store.forget(*rest, reason=tr("it was merged into another"), caller=step.caller)
             step.said = tr("Merged them into {what}.", what=wording.named([saved.memory]))

@@ -7,11 +7,11 @@ from PySide6.QtCore import QDate, QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QLineEdit, QPushButton, QWidget
 
-from esfis.core.browsing import Facets, Order, Query, Source, State
-from esfis.core.domain import inputs
+from esfis.core.browse.listing import Facets, Order, Query, Source, State
+from esfis.core.types import inputs
 from esfis.ui import theme, wording
 from esfis.ui.i18n import tr
-from esfis.ui.widgets import STRETCH, Choice, column, panel, row
+from esfis.ui.widgets.common import STRETCH, Choice, column, panel, row
 
 PAUSE_MS = 120  # how long typing must pause before a search starts
 

@@ -11,16 +11,16 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from esfis.core import EsfisError, Imported, Statement
-from esfis.core.browsing import Recording
-from esfis.core.domain import Picks, inputs
-from esfis.core.wording import lines
+from esfis.core.importers.picks import Picks
+from esfis.core.importers.preview import import_picked
+from esfis.core.storage.undo_recorder import UndoRecorder
+from esfis.core.types import inputs, lines
 from esfis.ui import wording
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.recall import import_report as report
 from esfis.ui.session import Session
-from esfis.ui.table import Column, Table
 from esfis.ui.tasks import relayed
-from esfis.ui.widgets import (
+from esfis.ui.widgets.common import (
     MARGIN,
     STRETCH,
     Bar,
@@ -33,6 +33,7 @@ from esfis.ui.widgets import (
     text_box,
     typed,
 )
+from esfis.ui.widgets.table import Column, Table
 
 FILES_LISTED = 1000
 PAUSE_S = 0.3  # how long typing must pause before pasted text is read again
@@ -166,11 +167,13 @@ class ImportDialog(QDialog):
             part.hide()
         self._tasks.start(carry_out(), replacing="import")
 
-    async def _run(self, wanted: Picks, caller: Recording | None) -> Imported | None:
+    async def _run(self, wanted: Picks, caller: UndoRecorder | None) -> Imported | None:
         try:
             with relayed(lambda _, done, total: self.bar.show_part(done, total)) as progress:
                 store = self._session.store
-                return await store.import_picked(wanted, caller, progress, self._cancel)
+                return await store.run_beside(
+                    import_picked, caller or self._session.caller, wanted, progress, self._cancel
+                )
         except EsfisError as error:
             self._finish(tr("The import failed"), None)
             self.summary.say(from_core(error), "error")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from esfis.core import Imported
-from esfis.core.domain import FOR_OBSERVE
+from esfis.core.importers.picks import FOR_OBSERVE
 from esfis.ui import i18n, wording
 from esfis.ui.i18n import from_core, tr, trn
 

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from PySide6.QtCore import QAbstractListModel, QObject, Qt
 
 from esfis.core import Memory
-from esfis.core.browsing import Listing, glimpse, shared_ends
-from esfis.core.wording import lines
+from esfis.core.browse import listing
+from esfis.core.browse.highlights import glimpse
+from esfis.core.browse.history import shared_ends
+from esfis.core.browse.listing import Listing
+from esfis.core.types import lines
 from esfis.ui import wording
 from esfis.ui.session import Session
-from esfis.ui.table import ROOT, Index
+from esfis.ui.widgets.table import ROOT, Index
 
 PAGE_ROWS = 40
 PAGES_WANTED = 3  # only the latest requests are read, so a fast scroll skips the pages it passed
@@ -89,7 +92,7 @@ class MemoryModel(QAbstractListModel):
             page = self._wanted_pages[-1]
             first = page * PAGE_ROWS
             ids = self.ids[first : first + PAGE_ROWS]
-            memories = await self._session.store.several(ids)
+            memories = await self._session.store.run(listing.several, ids)
             passages = await asyncio.to_thread(self._passages, memories) if self.search else {}
             if len(self._rows) > ROWS_KEPT:
                 self._rows, self._fresh_pages = {}, set()

@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from esfis.core import Caller, Memory, Saved
-from esfis.core.wording import lines
+from esfis.core.browse import history, listing
+from esfis.core.types import lines
 from esfis.ui import wording
 from esfis.ui.i18n import tr, trn
 from esfis.ui.notice import Notice
@@ -94,7 +95,7 @@ class Operations:
                     if stop.is_set():
                         break
                     progress("", start, len(ids))
-                    batch = await self._store.several(ids[start : start + size])
+                    batch = await self._store.run(listing.several, ids[start : start + size])
                     if changed := await change(batch, step.caller):
                         first, count = first or changed, count + len(changed)
                         step.said, step.more = say(wording.named(first, count), first[0]), ""
@@ -112,7 +113,7 @@ class Operations:
         # Earlier steps may name the text, or bring it back.
         async with self._session.history.final_step():
             self._session.tell(tr("Deleting…"))
-            versions = await self._store.with_earlier_versions(ids)
+            versions = await self._store.run(history.with_earlier_versions, ids)
             deleted = await self._store.delete(*versions, scrub=scrub)
         said = [trn("Deleted {n} memory.", "Deleted {n} memories.", len(ids))]
         if others := deleted.remaining_versions:

@@ -6,13 +6,13 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from esfis.core.browsing import Facets
+from esfis.core.browse.listing import Facets
 from esfis.ui import i18n, wording
 from esfis.ui.i18n import tr
 from esfis.ui.recall.dialogs import MergeDialog, RenameDialog
 from esfis.ui.session import Session
-from esfis.ui.table import Column, Table
-from esfis.ui.widgets import action, button, column, offer_menu, panel, present
+from esfis.ui.widgets.common import action, button, column, offer_menu, panel, present
+from esfis.ui.widgets.table import Column, Table
 
 
 @dataclass(frozen=True)

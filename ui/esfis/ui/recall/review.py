@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from PySide6.QtWidgets import QApplication, QPushButton, QTextBrowser, QWidget
 
 from esfis.core import Memory
-from esfis.core.text import fold
-from esfis.core.wording import lines
+from esfis.core.browse import listing
+from esfis.core.memories.review import keep_together
+from esfis.core.text.words import fold
+from esfis.core.types import lines
 from esfis.ui import i18n, theme, wording
 from esfis.ui.i18n import tr
 from esfis.ui.recall.editor import Editor
 from esfis.ui.recall.operations import Operations
-from esfis.ui.recall.page import Page
-from esfis.ui.recall.writing import Writing
 from esfis.ui.session import Session
-from esfis.ui.widgets import (
+from esfis.ui.widgets.common import (
     MARGIN,
     STRETCH,
     Bar,
@@ -28,6 +28,8 @@ from esfis.ui.widgets import (
     row,
     scrolling,
 )
+from esfis.ui.widgets.live import Page
+from esfis.ui.widgets.rich_text import RichText
 
 SHOWN_CHARS = 4000
 CARD_WIDTH = 230
@@ -90,7 +92,7 @@ class Review(Page):
             self._tasks.start(self._carry_out(group, unwanted))
 
     async def _carry_out(self, group: Sequence[Memory], unwanted: Sequence[Memory]) -> None:
-        now = await self._session.store.several([memory.id for memory in group])
+        now = await self._session.store.run(listing.several, [memory.id for memory in group])
         if sum(memory.active for memory in now) < len(group):  # one of them has ended meanwhile
             self._session.tell(tr("Those memories have changed meanwhile. Choose again."))
             self.start(self._place)
@@ -98,7 +100,7 @@ class Review(Page):
             self._operations.forget([one.id for one in unwanted], tr("another was kept instead"))
         else:
             async with self._session.history.step() as step:
-                await self._session.store.keep_together(group, step.caller)
+                await self._session.store.run(keep_together, step.caller, group)
                 step.said = tr("Kept {what}.", what=wording.named(group))
 
     def _edit(self, memory: Memory) -> None:
@@ -177,7 +179,7 @@ class Review(Page):
             [one for one in group if one is not memory],
             self._session.assistants.name_of,
         )
-        with Writing(text.document()) as page:
+        with RichText(text.document()) as page:
             if memory.conflicts:
                 page.paragraph().write(wording.computer(memory), bold=True)
             details = (_version_details if memory.conflicts else wording.details)(memory, name_of)

@@ -6,16 +6,15 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from esfis.ui.i18n import tr
 from esfis.ui.recall.activity import Activity
+from esfis.ui.recall.briefing import OpeningPage
 from esfis.ui.recall.browser import Browser
-from esfis.ui.recall.imports import Imports
-from esfis.ui.recall.opening import OpeningPage
+from esfis.ui.recall.imports import Imports, Transfer
 from esfis.ui.recall.operations import Operations
-from esfis.ui.recall.page import Page
 from esfis.ui.recall.review import Review
-from esfis.ui.recall.transfer import Transfer
 from esfis.ui.recall.welcome import Welcome
 from esfis.ui.session import Session
-from esfis.ui.widgets import GAP, MARGIN
+from esfis.ui.widgets.common import GAP, MARGIN
+from esfis.ui.widgets.live import Page
 
 
 class RecallTab(QWidget):

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from esfis.core import Memory
-from esfis.core.browsing import Version
-from esfis.core.wording import lines
+from esfis.core.browse.history import Version
+from esfis.core.types import lines
 from esfis.ui import i18n, theme, wording
 from esfis.ui.i18n import from_core, tr
-from esfis.ui.recall.writing import Writing
+from esfis.ui.widgets.rich_text import RichText
 
 STEP = 18  # the indent
 
 
 def write(
-    page: Writing, versions: Sequence[Version], selected: Memory, name_of: wording.NameOf
+    page: RichText, versions: Sequence[Version], selected: Memory, name_of: wording.NameOf
 ) -> None:
     colours = theme.colours()
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from esfis.core.importers import requests
 from esfis.ui import wording
-from esfis.ui.connecting.assistant_list import AssistantList
 from esfis.ui.i18n import tr, trn
-from esfis.ui.recall.page import Page
-from esfis.ui.recall.transfer import Transfer
+from esfis.ui.recall.imports import Transfer
 from esfis.ui.session import Session
-from esfis.ui.widgets import (
+from esfis.ui.settings.assistant_list import AssistantList
+from esfis.ui.widgets.common import (
     Label,
     button,
     centred,
@@ -24,6 +24,7 @@ from esfis.ui.widgets import (
     row,
     section,
 )
+from esfis.ui.widgets.live import Page
 
 
 class Welcome(Page):
@@ -69,7 +70,7 @@ class Welcome(Page):
     async def load(self) -> None:
         facets = self._session.facets
         self.back.setVisible(bool(facets and facets.sources))
-        importable = await self._session.store.importable()
+        importable = await self._session.store.run_beside(requests.on_this_machine)
         if [path for path, _ in importable] != list(self.found):
             empty(self._files)
             self.found = {}

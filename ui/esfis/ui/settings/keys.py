@@ -3,13 +3,13 @@
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from esfis.core import EsfisError, KeyInfo
-from esfis.core.wording import lines
+from esfis.core.types import lines
 from esfis.ui import i18n, wording
 from esfis.ui.i18n import from_core, tr
-from esfis.ui.live import Live
 from esfis.ui.session import Session
-from esfis.ui.table import Column, Table
-from esfis.ui.widgets import STRETCH, Choice, Form, Label, ask, button, column, panel, row
+from esfis.ui.widgets.common import STRETCH, Choice, Form, Label, ask, button, column, panel, row
+from esfis.ui.widgets.live import Live
+from esfis.ui.widgets.table import Column, Table
 
 ROWS_SHOWN = 5
 

@@ -8,12 +8,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QSpinBox, QWidget
 
 from esfis.core import EsfisError
-from esfis.core.observing import Key, Provider
+from esfis.core.observe.keys import Key
+from esfis.core.observe.provider import Provider
 from esfis.core.settings import MAX_TIMEOUT_S, PRESETS, Config, is_endpoint
 from esfis.ui import wording
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.session import Session
-from esfis.ui.widgets import STRETCH, Choice, Form, Label, button, panel, row
+from esfis.ui.widgets.common import STRETCH, Choice, Form, Label, button, panel, row
 
 
 class ProviderForm(QWidget):
@@ -182,8 +183,8 @@ class ProviderForm(QWidget):
             if self.key.text().strip():
                 await self._keep_key(provider)
                 self._look_for_key()
-            await asyncio.to_thread(import_module, "esfis.core.observing.observation")
-            from esfis.core.observing.observation import try_out
+            await asyncio.to_thread(import_module, "esfis.core.observe.observation")
+            from esfis.core.observe.observation import try_out
 
             model = await try_out(
                 provider, self._session.keys, self._offer_models, lambda: self.outcome.say(sending)

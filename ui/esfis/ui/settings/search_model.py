@@ -4,10 +4,10 @@ import sys
 
 from PySide6.QtWidgets import QWidget
 
-from esfis.core.settings import selection
+from esfis.core.embedding import selection
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.session import Session
-from esfis.ui.widgets import Bar, Choice, Label, button, column, row
+from esfis.ui.widgets.common import Bar, Choice, Label, button, column, row
 
 
 class SearchModel(QWidget):

@@ -3,14 +3,14 @@
 from PySide6.QtCore import Qt, Signal
 
 from esfis.core import Device, EsfisError, Synced
-from esfis.core.wording import lines
+from esfis.core.types import lines
 from esfis.ui import i18n, wording
 from esfis.ui.i18n import from_core, tr, trn
-from esfis.ui.live import Live
 from esfis.ui.session import Session
 from esfis.ui.settings.sync_form import SyncForm
 from esfis.ui.tasks import relayed
-from esfis.ui.widgets import Bar, Form, Label, button, column, panel, row
+from esfis.ui.widgets.common import Bar, Form, Label, button, column, panel, row
+from esfis.ui.widgets.live import Live
 
 
 class SyncSection(Live):
@@ -18,7 +18,7 @@ class SyncSection(Live):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._syncing = session.syncing
+        self._syncing = session.sync
         self.form = SyncForm(session)
         self.folder, self.last, self.computers = Label(), Label(), Label()
         self.waiting, self.problems, self.conflicts = Label(), Label(), Label()

@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from esfis.core import EsfisError
-from esfis.core.domain import inputs
+from esfis.core.types import inputs
 from esfis.ui.i18n import from_core, tr
 from esfis.ui.session import Session
 from esfis.ui.tasks import relayed
-from esfis.ui.widgets import STRETCH, Bar, Form, Label, button, column, panel, pick, row
+from esfis.ui.widgets.common import STRETCH, Bar, Form, Label, button, column, panel, pick, row
 
 # How the core's refusal begins. The rest is a path, so the catalogues cannot hold it.
 WRONG_PASSPHRASE = "That is not the passphrase"
@@ -19,7 +19,7 @@ WRONG_PASSPHRASE = "That is not the passphrase"
 class SyncForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._syncing, self._tasks = session.syncing, session.tasks_of(self)
+        self._syncing, self._tasks = session.sync, session.tasks_of(self)
         self._is_new = False
         self.folder = QLineEdit(placeholderText=tr("The same one on each computer"))
         self.folder.setAccessibleName(tr("Folder"))

@@ -4,16 +4,17 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from esfis.core.wording import lines
+from esfis.core import health
+from esfis.core.types import lines
 from esfis.ui import i18n, wording
-from esfis.ui.connecting.assistant_list import AssistantList
 from esfis.ui.i18n import tr
 from esfis.ui.session import Session
+from esfis.ui.settings.assistant_list import AssistantList
 from esfis.ui.settings.keys import GatewayKeys
 from esfis.ui.settings.provider import ProviderForm
 from esfis.ui.settings.search_model import SearchModel
 from esfis.ui.settings.sync import SyncSection
-from esfis.ui.widgets import (
+from esfis.ui.widgets.common import (
     GAP,
     MARGIN,
     Choice,
@@ -104,7 +105,7 @@ class SettingsTab(QWidget):
             self._tasks.start(self._show_usage(), replacing="usage")
 
     async def _show_usage(self) -> None:
-        usage = await self._session.store.usage()
+        usage = await self._session.store.run(health.usage)
         self._folder = str(usage.home)
         self.place.setText(lines.one_line(self._folder))
         self.usage.setText(

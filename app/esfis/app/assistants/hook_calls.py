@@ -1,0 +1,51 @@
+"""Chooses how a client's hooks call esfis: by a command, or through the running server."""
+
+import re
+from contextlib import suppress
+
+from esfis.app.assistants import checks, clients, hooks
+from esfis.app.assistants.clients import CLIENTS, Entry, Serving
+from esfis.app.assistants.hooks import Hook, Hooks
+
+# This is enough for a whole settings file. A session can be larger, but starts with the version.
+_VERSION_BYTES = 2**24
+
+
+def wanted(name: str, form: Hooks, program: str, entry: Entry | None) -> dict[str, Hook]:
+    """The hook for each event, given the client's entry for the server."""
+    command = f"{hooks.quote(program, clients.system())} --hook {name}"
+    spawned = {"type": "command", "command": command}
+    by_event: dict[str, Hook] = dict.fromkeys(form.events, spawned)
+    serving = CLIENTS[name].serving
+    if serving and _is_running(entry, program) and _is_able(serving):
+        # Only prompts are served, because a conversation starts before its servers have connected.
+        prompt = form.events[1]
+        given = {"hook_event_name": prompt} | {field: f"${{{field}}}" for field in serving.fields}
+        served = {"type": "mcp_tool", "server": "esfis", "tool": "hook", "input": given}
+        # The command stays, for a program that reads these settings and expects one in every hook.
+        by_event[prompt] = spawned | served
+    return by_event
+
+
+def _is_running(entry: Entry | None, program: str) -> bool:
+    """Whether the client starts this same esfis. If not, every prompt would show an error."""
+    if entry is None or checks.is_switched_off(entry):
+        return False
+    return str(entry.get("command")).replace("\\", "/") == program.replace("\\", "/")
+
+
+def _is_able(serving: Serving) -> bool:
+    """Whether the client's own files show that it can call the server from a hook.
+
+    In doubt it cannot: an older Claude Code ignores the whole of a settings file with such a hook.
+    """
+    root, _, pattern = serving.record.partition("/")
+    records = [path for folder in clients.locate(root) for path in folder.glob(pattern)]
+    with suppress(OSError, ValueError), max(records).open("rb") as latest:
+        text = latest.read(_VERSION_BYTES).decode(errors="replace")
+        if serving.switched_off and re.search(serving.switched_off, text):
+            return False
+        for key in serving.version_keys:
+            if version := re.search(rf'"{key}":\s*"(\d+)\.(\d+)\.(\d+)', text):
+                return tuple(map(int, version.groups())) >= serving.since
+    return False

@@ -1,0 +1,1 @@
+"""Answers assistants' hooks. `assistants` installs them, and the core's `delivery` decides."""

@@ -1,0 +1,45 @@
+"""`--hook [CLIENT]`: answers one event of an assistant's hook.
+
+It stands between the user and their prompt, and exit code 2 would reject that prompt. So whatever
+goes wrong, it prints nothing and exits with 0.
+"""
+
+import json
+import logging
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+# This is just under the 10 seconds after which a client gives up, and shows an error.
+DEADLINE_S = 8.0
+INPUT_DEADLINE_S = 1.8
+MAX_INPUT_BYTES = 2**24
+
+
+def run(arguments: Sequence[str] = ()) -> NoReturn:
+    threading.Timer(DEADLINE_S, _give_up).start()
+    (waiting := threading.Timer(INPUT_DEADLINE_S, os._exit, [0])).start()
+    logging.disable()
+    with suppress(BaseException):
+        sent = json.loads(sys.stdin.buffer.read(MAX_INPUT_BYTES))
+        waiting.cancel()
+
+        from esfis.app.hooks import events
+        from esfis.core import Store
+
+        # The entries of version 0.1.0 name no client.
+        client = next((word for word in arguments if not word.startswith("-")), "claude-code")
+        event = events.Event(sent, client)
+        with Store() as store:
+            if text := events.answer(store, event, event.caller()):
+                print(text, flush=True)
+    os._exit(0)
+
+
+def _give_up() -> NoReturn:
+    with suppress(OSError):
+        os.write(2, b"esfis: the hook ran out of time, so it added no memories.\n")
+    os._exit(0)

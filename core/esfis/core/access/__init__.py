@@ -1,0 +1,1 @@
+"""The gateway's keys, and what each of them allows."""

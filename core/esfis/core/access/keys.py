@@ -1,0 +1,102 @@
+"""keys.json: the gateway's keys, each as its SHA-256 and what it allows."""
+
+import hashlib
+import hmac
+import json
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from esfis.core.access.grant import Grant
+from esfis.core.errors import InvalidInput, StoreError
+from esfis.core.projects.resolver import Projects
+from esfis.core.text.words import fold
+from esfis.core.types.results import KeyInfo
+from esfis.core.util import files, times
+from esfis.core.util.home import Home
+
+
+@dataclass(frozen=True)
+class AccessKey:
+    name: str
+    sha256: str  # a key is random and long, so a slow hash would add nothing
+    read_only: bool
+    project: str | None  # the project's key
+    created_at: int
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def load(home: Home) -> list[AccessKey]:
+    with home.explaining_failures():
+        try:
+            return [
+                AccessKey(**entry) for entry in json.loads(home.access_keys.read_bytes())["keys"]
+            ]
+        except FileNotFoundError:
+            return []
+        except (ValueError, LookupError, TypeError) as error:
+            raise StoreError(
+                f"{home.access_keys} is damaged. Delete it, and make the keys again."
+            ) from error
+
+
+def save(home: Home, keys: Iterable[AccessKey]) -> None:
+    """The caller holds the store's lock."""
+    with files.replacing(home.access_keys) as file:
+        file.write(json.dumps({"v": 1, "keys": [*map(vars, keys)]}, indent=2).encode() + b"\n")
+
+
+MAX_NAME_CHARS = 100
+
+
+def add(home: Home, projects: Projects, name: str, read_only: bool, project: str | None) -> str:
+    """Make a key, and return it. The caller holds the store's lock."""
+    if len(name) > MAX_NAME_CHARS or not name.isprintable():
+        raise InvalidInput(f"A key's name is one line of at most {MAX_NAME_CHARS} letters.")
+    keys, place = load(home), None
+    if any(fold(key.name) == fold(name) for key in keys):
+        raise InvalidInput(f"There is already a key called {name!r}. Choose another name.")
+    if project is not None:
+        if (place := projects.resolve(project)) is None:
+            raise InvalidInput("That is no project. For a key to everything, leave it out.")
+        # The project is kept, with its remote, although it may have no memory yet.
+        projects.catalog.share(projects.catalog[place.key], [], [])
+    secret, only = f"esfis_{secrets.token_hex(24)}", place.key if place else None
+    save(home, [*keys, AccessKey(name, digest(secret), read_only, only, times.now())])
+    return secret
+
+
+def listing(home: Home, projects: Projects) -> list[KeyInfo]:
+    return [
+        KeyInfo(
+            key.name,
+            key.read_only,
+            projects.label(projects.add(key.project).key) if key.project else None,
+            times.local(key.created_at),
+        )
+        for key in load(home)
+    ]
+
+
+def revoke(home: Home, name: str) -> None:
+    """The caller holds the store's lock."""
+    keys = load(home)
+    if len(others := [key for key in keys if fold(key.name) != fold(name)]) == len(keys):
+        raise InvalidInput(f"There is no key called {name[:100]!r}. See esfis --keys")
+    save(home, others)
+
+
+def grant(home: Home, secret: str, source: str) -> Grant | None:
+    """The caller who holds this key. None if it is no key, or was revoked.
+
+    The file is read each time, so that revoking works at once. It never waits for the store.
+    """
+    for key in load(home):
+        if hmac.compare_digest(key.sha256, digest(secret)):
+            return Grant(
+                source, key.name, secret=secret, is_read_only=key.read_only, confined_to=key.project
+            )
+    return None

@@ -1,0 +1,95 @@
+"""Keeps a folder with one note for each active memory, and touches nothing else in it."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from esfis.core.context import Context
+from esfis.core.errors import InvalidInput, StoreError
+from esfis.core.importers.readers import described
+from esfis.core.importers.readers.input_file import InputFile
+from esfis.core.storage.records import View
+from esfis.core.text.words import fold
+from esfis.core.types import lines
+from esfis.core.types.caller import Caller
+from esfis.core.types.memory import Memory
+from esfis.core.types.results import Exported, Progress
+from esfis.core.util import archives
+from esfis.core.util.files import private, real
+
+NAME_CHARS = 50
+
+
+def export(context: Context, caller: Caller, folder: Path, progress: Progress) -> Exported:
+    """Write the missing notes. A memory never changes, so an existing note is never rewritten."""
+    if os.path.isfile(folder):
+        raise InvalidInput(f"Cannot export to {folder}: it is a file, not a folder.")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return _export(context, caller, real(folder), progress)
+    except OSError as error:
+        raise StoreError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def _export(context: Context, caller: Caller, folder: Path, progress: Progress) -> Exported:
+    earlier = {}
+    for path in folder.glob("*.md"):
+        with suppress(InvalidInput, OSError):  # a file that is not a note is not ours
+            file = InputFile(path, archives.members(path)[0], modified=0)
+            for note in (
+                described.read(file) if path.is_file() and described.recognises(file) else ()
+            ):
+                # A renamed one is the user's copy.
+                if note.exported and note.source == f"md:{path.stem}":
+                    earlier[path] = note.exported
+
+    with context.reading(caller) as records:
+        everything = records.page(View(ended=True), (), None, 0).memories
+        places = {key: records.projects.of(key) for key in {m.project_id for m in everything}}
+        own_ids = {path: records.id_of(note.uid) for path, note in earlier.items()}
+    active = {memory.uid: memory for memory in everything if memory.active}
+    imported = {memory.path for memory in everything}
+    # The notes of ended memories are removed, since importing them would bring those memories back.
+    # A note that the user has edited, or that another store wrote, is left alone.
+    outdated = [
+        path
+        for path, note in earlier.items()
+        if note.uid not in active
+        and not note.is_touched
+        and path.name.startswith(f"{own_ids[path]}-")
+        and str(path) not in imported
+    ]
+
+    # A note that was edited and imported again stands for the memory that it became.
+    present = {note.uid for note in earlier.values()} | set(map(str, earlier))
+    missing = [memory for memory in active.values() if not present & {memory.uid, memory.path}]
+    for done, memory in enumerate(missing, 1):
+        place = places[memory.project_id]
+        # With the project's present key, so that merged projects are one in another store too.
+        placed = replace(memory, project_id=place.key) if place else memory
+        _write_new(folder, placed, place.name if place else None)
+        progress("Exporting", done, len(missing))
+    for path in outdated:
+        path.unlink()
+    edited = tuple(sorted(path for path, note in earlier.items() if note.is_touched))
+    return Exported(len(missing), len(active) - len(missing), len(outdated), edited)
+
+
+def _write_new(folder: Path, memory: Memory, project_name: str | None) -> None:
+    words = "-".join(re.findall(r"[^\W_]+", fold(lines.headline(memory))))[:NAME_CHARS].strip("-")
+    stem = f"{memory.id}-{words or memory.kind}"
+    for attempt in count(1):
+        name = stem if attempt == 1 else f"{stem}-{attempt}"
+        path = folder / f"{name}.md"
+        with suppress(FileExistsError), open(path, "xb", opener=private) as file:
+            try:
+                file.write(described.render(memory, name, project_name).encode())
+                file.flush()
+            except BaseException:  # half a note would later pass for one that the user edited
+                file.close()
+                path.unlink()
+                raise
+            return

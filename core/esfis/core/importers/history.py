@@ -1,0 +1,102 @@
+"""What was imported before, and what became of it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from esfis.core.importers.note import file_of
+from esfis.core.storage.records import Records
+from esfis.core.types.memory import Memory
+
+# Why an import ends a memory. These are stored, and tell its doing from the user's: what the user
+# has ended stays out, while what an import has ended comes back once a file says it again.
+EDITED = "its file was imported again"
+MOVED = "its file moved"
+DROPPED = "its file no longer says it"
+TAKEN_BACK = "its import was taken back"
+
+
+@dataclass
+class ImportedNote:
+    """What a note said when it was imported, and the memory that it became."""
+
+    origin: str | None  # None once the file has changed or moved, or the memory was deleted
+    digest: str
+    id: int  # negative in a dry run
+    project: str | None
+    kind: str | None
+    path: str | None
+    device: str | None = None  # set if another computer imported it
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.kind is None
+
+    @property
+    def file(self) -> str | None:
+        """Where it is now or, for a record, where it came from."""
+        return file_of(self.origin) or self.path
+
+
+class History:
+    """Held in memory, so that a dry run can update it too."""
+
+    def __init__(self, records: Records) -> None:
+        self.by_id: dict[int, ImportedNote] = {}
+        self.by_origin: dict[str, ImportedNote] = {}
+        self.by_digest: defaultdict[str, list[ImportedNote]] = defaultdict(list)
+        # For each memory that an import has forgotten, and its earlier versions: the last version.
+        self.withdrawn: dict[int, int] = {}
+        self.withdrawn_by_digest: dict[str, int] = {}
+        for memory_id, has_earlier in records.ended_for((DROPPED, TAKEN_BACK)):
+            versions = records.earlier_ids(memory_id) if has_earlier else [memory_id]
+            self.withdrawn |= dict.fromkeys(versions, memory_id)
+        for memory_id, put_back in records.replaced_for(TAKEN_BACK):  # an edit that was undone
+            for version in records.earlier_ids(memory_id) - records.earlier_ids(put_back):
+                self.withdrawn.setdefault(version, memory_id)
+        for seen in (ImportedNote(*row) for row in records.imported_notes()):
+            if seen.id in self.withdrawn and not seen.is_deleted:
+                self.withdrawn_by_digest[seen.digest] = self.withdrawn[seen.id]
+            else:
+                self.add(seen)
+
+    def add(self, seen: ImportedNote) -> None:
+        self.by_id[seen.id] = seen
+        self.by_digest[seen.digest].append(seen)
+        origin, seen.origin = seen.origin, None
+        self.move(seen, origin)
+
+    def move(self, seen: ImportedNote, origin: str | None) -> None:
+        for held in (seen.origin, origin):
+            if held and (holder := self.by_origin.pop(held, None)):
+                holder.origin = None
+        seen.origin = origin
+        if origin:
+            self.by_origin[origin] = seen
+
+    def withdraw(self, seen: ImportedNote, versions: Iterable[int]) -> None:
+        self.move(seen, None)
+        self.by_digest[seen.digest].remove(seen)
+        self.withdrawn |= dict.fromkeys(versions, seen.id)
+
+    def by_file(self) -> dict[str, list[ImportedNote]]:
+        """What each note and each document said at its last import."""
+        found = defaultdict(list)
+        for origin, seen in self.by_origin.items():
+            if file := file_of(origin):
+                found[file].append(seen)
+        return dict(found)
+
+
+def as_imported(records: Records, seen: ImportedNote) -> Memory | None:
+    """The note's current memory. None if the user has forgotten, deleted or corrected it."""
+    current = records.current_version(seen.id)
+    return None if current is None or is_corrected(records, seen.id, current) else current
+
+
+def is_corrected(records: Records, imported_id: int, current: Memory) -> bool:
+    """Whether the user has changed what the memory says. A restore or a new confidence has not."""
+    return current.id != imported_id and not any(
+        (one.kind, one.text, one.summary) == (current.kind, current.text, current.summary)
+        for one in records.several([imported_id])
+    )

@@ -1,0 +1,22 @@
+"""What the user has chosen in the preview of an import."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from esfis.core.types.memory import Kind
+
+# How the remark about an export of conversations ends. The window offers Observe instead.
+FOR_OBSERVE = "To have a model propose memories from them, give it to esfis --observe."
+
+
+@dataclass(frozen=True)
+class Picks:
+    """The first four are as in `Store.import_notes`. The rest go by each statement's key."""
+
+    paths: Sequence[Path] = ()
+    text: str | None = None
+    all_files: bool = False
+    everywhere: bool = False
+    unticked: frozenset[str] = frozenset()
+    kinds: Mapping[str, Kind] = field(default_factory=dict)

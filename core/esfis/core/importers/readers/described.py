@@ -1,0 +1,140 @@
+"""A Markdown note with a description, as Claude Code keeps and esfis exports: one memory."""
+
+import re
+import uuid
+from collections.abc import Iterator
+
+from esfis.core.errors import InvalidInput
+from esfis.core.importers.markdown import frontmatter
+from esfis.core.importers.markdown.frontmatter import Fields
+from esfis.core.importers.note import ExportedAs, Note, Place, digest
+from esfis.core.importers.readers.input_file import MARKDOWN_SUFFIXES, MAX_NOTE_BYTES, InputFile
+from esfis.core.types import inputs, lines
+from esfis.core.types.memory import Kind, Memory
+from esfis.core.util import times
+
+IS_LIVE = True
+NEEDS_ALL = False
+
+_CHECKSUM = re.compile(r"^  checksum: (\w*)\n", re.MULTILINE)
+_STATED = ("uid", "project_id", "confidence", "expires_at")
+_FEEDBACK = re.compile(r"""(?i)[\[\s"'-]*feedback[\]\s"']*(#|$)""")  # also as a list of one
+
+
+def recognises(file: InputFile) -> bool:
+    if file.member.name.suffix.lower() not in (MARKDOWN_SUFFIXES if file.all_files else [".md"]):
+        return False
+    if file.path.stem == "MEMORY" or (file.is_rule_file and file.all_files):
+        return False  # its description is only a title
+    try:
+        fields, _ = frontmatter.split(file.text)
+    except frontmatter.NeverClosed:
+        return bool(re.search(r"(?im)^description:", file.text))  # reading it names the fault
+    return bool(fields and fields.text("description"))
+
+
+def read(file: InputFile) -> Iterator[Note]:
+    content, path = file.text, file.path
+    fields, body = frontmatter.split(content)
+    assert fields, "it was recognised by its frontmatter"
+    screen = inputs.InputValidator()
+    description = screen.text(fields.text("description"), "description", inputs.MAX_LABEL_BYTES)
+
+    levels = (fields, fields.nested("metadata"))
+    is_feedback = any(_FEEDBACK.match(level.text("type")) for level in levels)
+    kind: Kind = "instruction" if is_feedback else "fact"
+    # An instruction's body is never stored, so only the file's limit applies to it.
+    limit = MAX_NOTE_BYTES if is_feedback else inputs.MAX_TEXT_BYTES
+    body = screen.passage(body, "body", limit).strip()
+    ours = fields.nested("esfis")
+    is_ours = bool(ours.text("uid"))
+    if is_ours:
+        text = screen.text(body, "body")
+        summary = description if ours.text("summary") == "true" else None
+    elif is_feedback:
+        text, summary = description, None
+    else:
+        text = "\n".join(line.rstrip(" \t") for line in body.split("\n")) or description
+        summary = description
+    if is_feedback:
+        inputs.check_instruction(text)
+
+    exported = place = expiry = None
+    said = digest(kind, description, body)
+    if is_ours:
+        said = _exported_digest(kind, text, summary, *map(ours.text, _STATED), *_cues(ours))
+        exported = _exported(ours, content, said, file.date(ours.text("pinned_at")))
+        key, label = (screen.label(ours.text(one), one) for one in ("project_id", "project"))
+        place = Place(key, label)
+        expiry = times.parse_expiry(ours.text("expires_at") or "never")
+    name = screen.label(fields.text("name"), "name") or screen.text(path.stem, "file's name")
+    yield Note(
+        path=str(path),
+        origin=str(path),
+        digest=said,
+        kind=kind,
+        text=text,
+        summary=summary,
+        source=f"md:{name}",
+        created_at=file.date(*(level.text("modified") for level in levels)) or file.modified,
+        place=place,
+        expires_at=expiry,
+        redacted=screen.redacted,
+        exported=exported,
+    )
+
+
+def render(memory: Memory, name: str, project_name: str | None) -> str:
+    """Render a memory as a note that Claude Code can read. Extra fields go under `esfis`."""
+    is_instruction = memory.kind == "instruction"
+    description = memory.summary or (memory.text if is_instruction else lines.headline(memory))
+    ours = {
+        "uid": memory.uid,
+        "summary": bool(memory.summary),
+        "project": project_name,
+        "project_id": memory.project_id,
+        "confidence": memory.confidence,
+        "expires_at": memory.expires_at and memory.expires_at.isoformat(),
+        "cues": memory.cues or None,
+        "pinned_at": memory.pinned_at and memory.pinned_at.isoformat(),
+    }
+    stated = (str(ours[field] or "") for field in _STATED)
+    ours["digest"] = _exported_digest(
+        memory.kind, memory.text, memory.summary, *stated, *memory.cues
+    )
+    # Values are written as JSON, which is also valid YAML.
+    head = [
+        "---",
+        f"name: {lines.json_text(name)}",
+        f"description: {lines.json_text(description)}",
+        f"type: {'feedback' if is_instruction else 'project' if memory.project else 'user'}",
+        f"modified: {memory.created_at.isoformat()}",
+        "esfis:",
+        *(f"  {key}: {lines.json_text(value)}" for key, value in ours.items() if value is not None),
+    ]
+    before, after = "\n".join(head) + "\n", f"---\n\n{memory.text}\n"
+    return f"{before}  checksum: {digest(before + after)}\n{after}"
+
+
+def _exported_digest(kind: str, text: str, summary: str | None, *stated: str) -> str:
+    return digest(kind, text, summary or "", *stated)
+
+
+def _exported(ours: Fields, content: str, said: str, pinned_at: int | None) -> ExportedAs:
+    try:
+        uid = str(uuid.UUID(ours.text("uid")))
+    except ValueError as error:
+        raise InvalidInput("Its esfis uid is not a UUID.") from error
+    checksum = _CHECKSUM.search(content)
+    return ExportedAs(
+        uid=uid,
+        confidence=inputs.confidence(ours.text("confidence") or None),
+        cues=_cues(ours),
+        pinned_at=pinned_at,
+        is_edited=ours.text("digest") != said,
+        is_touched=not checksum or checksum[1] != digest(_CHECKSUM.sub("", content, count=1)),
+    )
+
+
+def _cues(ours: Fields) -> tuple[str, ...]:
+    return inputs.InputValidator().phrases(ours.text("cues"), "cue", inputs.MAX_CUES)

@@ -1,0 +1,1 @@
+"""Changes memories: saving, correcting, labelling, forgetting, deleting and reviewing."""

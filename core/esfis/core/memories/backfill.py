@@ -1,0 +1,91 @@
+"""Makes the vectors that memories lack: first their gists' and cues', and then their passages'."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from esfis.core.context import NOBODY, Context
+from esfis.core.embedding.base import Embedder
+from esfis.core.errors import StoreError
+from esfis.core.search import passages, vectors
+from esfis.core.search.index import Index
+from esfis.core.types.memory import Memory
+from esfis.core.types.results import Progress
+
+# Vectors are saved after this many memories, or this many words of passages. The encoder groups
+# texts of equal length, so it needs many at once, and an interruption should lose little work.
+BATCH = 512
+BATCH_WORDS = 5000
+# A search first makes up to this many missing vectors, or the passages of up to this many words.
+# Either takes about a third of a second.
+ON_THE_WAY = 32
+ON_THE_WAY_WORDS = 400
+
+
+def fill_all(context: Context, embedder: Embedder, progress: Progress) -> None:
+    missing = _Missing(context, embedder).heads
+    for start in range(0, len(missing), BATCH):
+        progress("Indexing memories", start, len(missing))
+        fill(context, embedder, missing[start : start + BATCH])
+    if missing:
+        progress("Indexing memories", len(missing), len(missing))
+
+
+def fill_passages(
+    context: Context, embedder: Embedder, progress: Progress, most_words: float
+) -> None:
+    """Embed every missing passage, or none if their texts have more than `most_words`."""
+    missing, start = _Missing(context, embedder), 0
+    totals = np.cumsum(missing.words)
+    while start < len(totals) and totals[-1] <= most_words:
+        progress("Indexing long texts", start, len(totals))
+        end = int(np.searchsorted(totals, totals[start] + BATCH_WORDS))
+        fill(context, embedder, missing.bodies[start:end], passages.passages)
+        start = end
+    if start:
+        progress("Indexing long texts", start, start)
+
+
+def is_due(index: Index) -> bool:
+    """Whether a search should first call `ready_embedder`."""
+    words = index["word_count"][index.without_passages()] + 1
+    return bool(index.without_vector().any() or 0 < words.sum() <= ON_THE_WAY_WORDS)
+
+
+def ready_embedder(context: Context, *, with_passages: bool = False) -> Embedder | None:
+    """The embedder, if there is one, after a few missing vectors have been filled in."""
+    if embedder := context.model.embedder():
+        missing = _Missing(context, embedder)
+        with suppress(StoreError):  # a full disk must not stop a search
+            if missing.heads:
+                fill(context, embedder, missing.heads[:ON_THE_WAY])
+            if with_passages and missing.bodies and missing.words.sum() <= ON_THE_WAY_WORDS:
+                fill(context, embedder, missing.bodies, passages.passages)
+    return embedder
+
+
+def fill(
+    context: Context,
+    embedder: Embedder,
+    ids: Sequence[int],
+    texts_of: Callable[[Memory], passages.Texts] = passages.heads,
+) -> None:
+    with context.reading(NOBODY) as records:
+        memories = records.several(ids)
+    embedded = passages.embed(embedder, list(map(texts_of, memories)))  # with no lock held
+    with context.transactions.writing() as writer:
+        for memory, embeddings in zip(memories, embedded, strict=True):
+            vectors.save(writer.db, embedder.tag, memory.id, embeddings)
+
+
+class _Missing:
+    """The ids of the memories that lack vectors, newest first."""
+
+    def __init__(self, context: Context, embedder: Embedder) -> None:
+        with context.reading(NOBODY) as records:
+            index = context.index(records, embedder.tag)
+            self.heads: list[int] = index["id"][index.without_vector()][::-1].tolist()
+            rows = np.flatnonzero(index.without_passages())[::-1]
+            self.bodies: list[int] = index["id"][rows].tolist()
+            self.words = index["word_count"][rows] + 1  # of each body

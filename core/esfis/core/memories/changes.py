@@ -1,0 +1,156 @@
+"""The one way in which a memory is added: a `Change` is decided, and then `write` carries it out.
+
+`adding` and `superseding` decide for a text that someone asks to save. They only read. An import
+decides from the history of its files instead, in `importers.plan`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from esfis.core.memories import duplicates
+from esfis.core.projects.resolver import Projects
+from esfis.core.storage import citations
+from esfis.core.storage.log import Entry
+from esfis.core.storage.records import Records, View
+from esfis.core.storage.transactions import Writer
+from esfis.core.text.words import fold
+from esfis.core.types import inputs
+from esfis.core.types.caller import Caller
+from esfis.core.types.draft import Draft
+from esfis.core.types.memory import Content, Memory
+
+CUES_CHANGED = "its cues changed"
+PINNED, UNPINNED = "it was pinned", "it was unpinned"
+
+
+class NoteVersion(NamedTuple):
+    """Which version of which imported note a new memory comes from."""
+
+    origin: str
+    digest: str
+    moved_from: str | None
+
+
+@dataclass(frozen=True)
+class Change:
+    result: Content | Memory  # what to add, or the memory that already says it
+    replaces: tuple[Memory, ...] = ()  # these are superseded by the result
+    reason: str | None = None
+    is_retry: bool = False  # the caller has made this very change before
+    is_known: bool = False  # the result is a memory that was known, with more cues
+    uid: str | None = None  # for a memory that already has one in another store
+    note: NoteVersion | None = None
+    states_pin: bool = False  # otherwise an instruction stays pinned if what it replaces was
+
+
+def placed(draft: Draft, caller: Caller, projects: Projects) -> Draft:
+    """A copy of the draft that records who saves it, and the present key of its project."""
+    stated = draft.project
+    project = projects.resolve(stated) if stated else projects.of(draft.content.project)
+    project = project or projects.default
+    key = project.key if project else None
+    return draft.stating(project=key, source=caller.source, client=caller.client)
+
+
+def adding(records: Records, draft: Draft, old: Memory | None = None) -> Change:
+    """Add the draft in place of `old`, unless a twin already says it."""
+    replaced = [old] if old else []
+    if old and old.pinned_at and draft.content.kind == "instruction":
+        draft = draft.stating(pinned_at=Content.of(old).pinned_at)  # an unpinned twin lacks it
+    others = [twin for twin in duplicates.in_force(records, draft.content) if twin != old]
+    if known := next((twin for twin in others if duplicates.covers(twin, draft)), None):
+        if (cues := _more_cues(known, draft)) != known.cues:
+            change = _with_cues(known, cues)
+            return replace(change, replaces=(known, *replaced), is_known=True)
+        return Change(known, tuple(replaced), draft.reason)
+
+    # The draft says more than its twins, so it replaces them. A write for one project leaves a
+    # global twin in place, since the other projects still need it.
+    others = [twin for twin in others if draft.content.project is None or twin.project_id]
+    if others and old is None:
+        summary = draft.content.summary or others[0].summary
+        draft = draft.inheriting(others[0]).stating(
+            summary=summary, cues=_more_cues(others[0], draft)
+        )
+    if draft.content.kind == "instruction":
+        inputs.check_instruction(draft.content.text)
+    content = replace(draft.content, kind=draft.content.kind or "fact")
+    return Change(content, (*replaced, *others), draft.reason)
+
+
+def superseding(records: Records, draft: Draft, old: Memory) -> Change:
+    """Replace `old` with the draft. Raises Conflict if something else has already ended it."""
+    content = draft.content
+    if old.active:
+        is_same = says_exactly(records, old, content)
+        if is_same and Content.of(old).expires_at == content.expires_at:
+            return Change(old) if old.cues == content.cues else _with_cues(old, content.cues)
+        return adding(records, draft, old)
+
+    # A caller that lost the reply asks again, and must get the same answer. Expiries are not
+    # compared here, because a duration such as "7d" gives a later time on each try.
+    for successor in records.several([old.superseded_by or 0]):
+        if successor.active and says_exactly(records, successor, content):
+            return Change(successor, (old,), is_retry=True)
+        was_known = successor.supersedes != old.id
+        if was_known and successor in records.saying_the_same(content.text, View()):
+            return Change(successor, (old,))
+    raise records.conflict(old)
+
+
+def write(records: Records, writer: Writer, change: Change) -> int:
+    """Carry out a change. Returns the id of the memory that is in force afterwards."""
+    if isinstance(change.result, Memory):
+        memory_id = change.result.id
+    else:
+        memory_id = writer.add(_entry(records, change, change.result))
+    for old in change.replaces:
+        if old.active:
+            writer.supersede(old, records.get(memory_id), change.reason)
+    return memory_id
+
+
+def with_pin(old: Memory, pinned_at: int | None) -> Change:
+    """Like new cues, it makes a version that keeps its date. So it travels, and can be undone."""
+    content = replace(Content.of(old), pinned_at=pinned_at, restores=None)
+    return Change(content, (old,), PINNED if pinned_at else UNPINNED, states_pin=True)
+
+
+def _more_cues(known: Memory, draft: Draft) -> tuple[str, ...]:
+    """The memory's cues and the draft's. If they are too many, the oldest go."""
+    had = set(map(fold, known.cues))
+    new = [cue for cue in draft.content.cues or () if fold(cue) not in had]
+    return (*known.cues, *new)[-inputs.MAX_CUES :]
+
+
+def _with_cues(old: Memory, cues: tuple[str, ...] | None) -> Change:
+    """A version with other cues. It says nothing new, so it keeps its date and its source."""
+    return Change(replace(Content.of(old), cues=cues, restores=None), (old,), CUES_CHANGED)
+
+
+def _entry(records: Records, change: Change, content: Content) -> Entry:
+    project = records.projects.of(content.project)
+    old = change.replaces[0] if change.replaces else None
+    earlier = content.restores or (old.id if old else None)
+    if not change.states_pin:
+        pins = (Content.of(one).pinned_at for one in change.replaces)
+        pinned_at = content.pinned_at or next(filter(None, pins), None)
+        content = replace(content, pinned_at=pinned_at if content.kind == "instruction" else None)
+    return Entry(
+        op="add",
+        uid=change.uid,
+        content=content,
+        project_name=project.name if project else None,
+        supersedes=old.id if old else None,
+        supersedes_uid=old.uid if old else None,
+        restores_uid=records.get(content.restores).uid if content.restores else None,
+        cites=citations.inherited(records.db, earlier, content.text) if earlier else (),
+        **(change.note._asdict() if change.note else {}),
+    )
+
+
+def says_exactly(records: Records, memory: Memory, content: Content) -> bool:
+    is_same_project = records.projects.of(memory.project_id) == records.projects.of(content.project)
+    return is_same_project and all(
+        getattr(memory, name) == getattr(content, name) for name in ("text", *duplicates.DETAILS)
+    )

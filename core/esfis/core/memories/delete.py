@@ -1,0 +1,94 @@
+"""Deletes memories from the database, or scrubs them from every file."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from esfis.core.context import Context
+from esfis.core.errors import InvalidInput, MemoryNotFound
+from esfis.core.storage import database, leftovers, replay, sources
+from esfis.core.storage.records import Records
+from esfis.core.storage.schema import memories
+from esfis.core.storage.scrub import scrub_files
+from esfis.core.types.caller import Caller
+from esfis.core.types.memory import Content
+from esfis.core.types.results import Deleted
+from esfis.core.util.home import Home
+
+
+def delete(context: Context, caller: Caller, ids: Sequence[int]) -> Deleted:
+    """Deleting a memory again is no error."""
+    with context.writing(caller) as (records, writer):
+        _check(records, ids)
+        for memory in records.several(sorted(set(ids))):
+            writer.delete(memory)
+        remaining = _other_versions(records, ids)
+    with context.transactions.exclusive() as db:
+        unclean = () if database.wipe_free_space(db) else (context.home.database,)
+    return Deleted(tuple(sorted(set(ids))), remaining, unclean)
+
+
+def scrub(context: Context, caller: Caller, ids: Sequence[int]) -> Deleted:
+    """Delete memories with their earlier versions, erase their text, and report what is left.
+
+    A scrub may follow a delete, and may be repeated.
+    """
+    with context.writing(caller) as (records, writer):
+        _check(records, ids)
+        doomed = set().union(*map(records.earlier_ids, ids))
+        present = {memory.id: Content.of(memory) for memory in records.several(doomed)}
+        for memory_id in sorted(doomed.difference(replay.scrubbed(writer.db))):
+            writer.scrub(memory_id)
+        remaining = _other_versions(records, ids)
+    return replace(erase(context, doomed, present), remaining_versions=remaining)
+
+
+def erase(context: Context, doomed: set[int], present: Mapping[int, Content]) -> Deleted:
+    """Erase the text of memories whose scrub is on record. `present` has what their rows said."""
+    home = context.home
+    with context.transactions.exclusive() as db:
+        scrubbed = scrub_files(db, home, doomed)
+        contents = [*present.values(), *scrubbed.contents]
+        notes = {content.path for content in contents if content.path and content.path.strip()}
+        unclean = scrubbed.unclean + _stop_refreshing(db, home, notes)
+        if not database.wipe_free_space(db):
+            unclean.append(home.database)
+
+    texts = {text for one in contents for text in (one.text, one.summary) if text and text.strip()}
+    unknown = {one: uid for one, uid in scrubbed.unknown.items() if one not in present}
+    with home.explaining_failures():
+        left = leftovers.find(home, texts)
+        unclean += leftovers.copies_of(home, list(filter(None, unknown.values())), scrubbed.clean)
+    if left.memories & doomed:  # a line with the id and the text, but with another uid
+        unclean.append(home.log)
+    unclean += left.files + [Path(note) for note in sorted(notes) if os.path.exists(note)]
+    copies = tuple(sorted(left.memories - doomed))
+    named = tuple(dict.fromkeys(unclean))
+    return Deleted(tuple(sorted(doomed)), (), named, copies, tuple(sorted(unknown)))
+
+
+def _check(records: Records, ids: Sequence[int]) -> None:
+    for memory_id in ids:
+        if not records.ever_existed(memory_id):
+            raise MemoryNotFound(memory_id)
+
+
+def _other_versions(records: Records, ids: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted({one.id for memory_id in ids for one in records.lineage(memory_id)}))
+
+
+def _stop_refreshing(db: Connection, home: Home, notes: Collection[str]) -> list[Path]:
+    """Take these files out of imports.json, since a file may be named after its text.
+
+    A file that other memories came from stays. Returns imports.json if it cannot be read.
+    """
+    if notes:
+        in_use = db.scalars(select(memories.c.path).where(memories.c.path.is_not(None)).distinct())
+        try:
+            sources.remove(home, set(map(Path, set(notes).difference(in_use))))
+        except InvalidInput:
+            return [home.imports]
+    return []

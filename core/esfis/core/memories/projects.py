@@ -1,0 +1,111 @@
+"""Lists, renames and merges projects."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+from esfis.core.context import Context
+from esfis.core.errors import InvalidInput
+from esfis.core.memories import changes, duplicates
+from esfis.core.projects import names as names
+from esfis.core.projects.catalog import ProjectRecord, is_folder
+from esfis.core.projects.resolver import Project, Projects
+from esfis.core.storage.records import Records, View
+from esfis.core.storage.transactions import Writer
+from esfis.core.text.words import fold
+from esfis.core.types.caller import Caller
+from esfis.core.types.memory import Content
+from esfis.core.types.results import ProjectInfo
+from esfis.core.util import times
+
+
+def listing(context: Context, caller: Caller) -> list[ProjectInfo]:
+    """The projects that have a memory in any state, by name. Each known folder is looked at."""
+    with context.reading(caller) as records:
+        projects = records.projects
+        projects.catalog.look_at(f for one in projects.catalog.known for f in one.folders)
+        used = filter(None, map(projects.of, records.count_by_project(View(ended=True))))
+        in_force = records.count_by_project(View())
+        found = [_info(projects, project, in_force) for project in set(used)]
+    return sorted(found, key=lambda info: (fold(info.name), info.id))
+
+
+def rename(context: Context, caller: Caller, old: str, new: str) -> ProjectInfo:
+    if fold(new) in (*names.EVERYWHERE, names.CURRENT) or names.is_path(new):
+        raise InvalidInput(f"A project cannot be called {new[:40]!r}. Choose another name.")
+    with context.writing(caller) as (records, _):
+        projects = records.projects
+        project = _existing(projects, old, with_memories=True)
+        others = filter(None, map(projects.of, records.count_by_project(View(ended=True))))
+        if any(names.loose(one.name) == names.loose(new) for one in others if one != project):
+            raise InvalidInput(
+                f"Another project is called {new!r}. Choose another name, or merge the two."
+            )
+        _choose_name(projects, project, names.checked(new))
+        if (shown := projects.add(project.key).name) != new:
+            raise InvalidInput(f"project_aliases calls this project {shown!r}. Change it there.")
+        return _present_info(records, project)
+
+
+def merge(context: Context, caller: Caller, source: str, into: str) -> ProjectInfo:
+    """Merging two that are already one is no error, so an interrupted merge can be repeated."""
+    with context.writing(caller) as (records, writer):
+        projects = records.projects
+        merged, target = _existing(projects, source), _existing(projects, into)
+        head = projects.catalog[target.key]
+        if merged != target:
+            _choose_name(projects, target, head.name, *projects.members(merged))
+        for known in projects.members(merged):
+            if known is not head:
+                projects.catalog.merge(known, head)
+        _end_twins(records, writer, target.key)
+        return _present_info(records, target)
+
+
+def _choose_name(projects: Projects, project: Project, name: str, *others: ProjectRecord) -> None:
+    """The choice is dated after every earlier one, even if another device's clock is ahead."""
+    earlier = (one.renamed_at + 1 for one in (*projects.members(project), *others))
+    projects.catalog.rename(projects.catalog[project.key], name, max(times.now(), *earlier))
+
+
+def _existing(projects: Projects, argument: str, *, with_memories: bool = False) -> Project:
+    project = projects.find(argument)
+    if project is None:
+        raise InvalidInput(f"There is no project {argument[:200]!r}. See esfis --projects")
+    if with_memories and not projects.has_memories(project):
+        raise InvalidInput(f"The project {project.name!r} has no memories yet.")
+    return project
+
+
+def _end_twins(records: Records, writer: Writer, key: str) -> None:
+    """Where the merged projects both said the same, leave one memory in force."""
+    project = records.projects.add(key)
+    for memory in records.in_projects(project.keys, View()):
+        for twin in duplicates.in_force(records, Content.of(memory)):
+            is_from_the_other = twin.project_id not in (None, memory.project_id)
+            if is_from_the_other and (
+                pair := duplicates.redundant(records, twin, records.get(memory.id))
+            ):
+                kept, ended = pair
+                changes.write(
+                    records, writer, changes.Change(kept, (ended,), "its project was merged")
+                )
+
+
+def _present_info(records: Records, project: Project) -> ProjectInfo:
+    projects = records.projects
+    return _info(projects, projects.add(project.key), records.count_by_project(View()))
+
+
+def _info(projects: Projects, project: Project, in_force: Counter[str]) -> ProjectInfo:
+    members = projects.members(project)
+    folders = [folder for known in members for folder in known.folders]
+    was_here = folders or any(is_folder(key) for known in members for key in known.keys)
+    return ProjectInfo(
+        name=projects.label(project.key),
+        id=projects.id(project),
+        folders=tuple(map(Path, folders)),
+        remote=next((remote for known in members for remote in known.remotes), None),
+        memories=sum(in_force[key] for known in members for key in known.keys),
+        missing=bool(was_here) and not any(map(os.path.isdir, folders)),
+    )

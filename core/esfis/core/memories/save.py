@@ -1,0 +1,104 @@
+"""Saves a memory, or restores one. `Save` has the steps that a correction shares with them."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from esfis.core.context import Context
+from esfis.core.errors import EsfisError
+from esfis.core.memories import changes, review
+from esfis.core.search import passages, vectors
+from esfis.core.storage.records import Records
+from esfis.core.storage.transactions import Writer
+from esfis.core.types.caller import Caller
+from esfis.core.types.draft import Draft
+from esfis.core.types.memory import Content, Memory
+from esfis.core.types.results import Saved
+
+# A save embeds a body of up to this many passages. A longer one is left for the background.
+PASSAGES_AT_ONCE = 3
+
+
+class Save:
+    """One save of one draft. Creating it runs the model, so do that before locking the store."""
+
+    def __init__(self, context: Context, caller: Caller, draft: Draft) -> None:
+        self._context, self._caller, self._draft = context, caller, draft
+        embedder = context.model.embedder()
+        self._texts = _parts(draft.content)
+        self._embeddings = (
+            {embedder.tag: passages.embed(embedder, [self._texts])[0]} if embedder else {}
+        )
+
+    def write(self, records: Records, writer: Writer, change: changes.Change) -> Saved:
+        """Carry out the change, and store the new memory's vector in the same transaction."""
+        memory = records.get(changes.write(records, writer, change))
+        is_new = isinstance(change.result, Content)
+        # A name or a path that meant no project may be a slip, so the caller is told.
+        project = records.projects.of(memory.project_id)
+        if project and not records.projects.may_be_a_slip(project):
+            project = None
+        # A memory that inherited a summary or cues needs other vectors, which are made later.
+        if is_new and _parts(memory) == self._texts:
+            for tag, embeddings in self._embeddings.items():
+                vectors.save(writer.db, tag, memory.id, embeddings)
+        saved = Saved(
+            "saved" if (is_new and not change.is_known) or change.is_retry else "known",
+            memory,
+            replaced=tuple(old.id for old in change.replaces),
+            redacted=self._draft.redacted,
+            new_project=records.projects.label(project.key) if project else None,
+            close_project=records.projects.closest(project) if project else None,
+        )
+        self._context.receipts.keep(self._caller, writer, saved)
+        return saved
+
+    def with_similar(self, saved: Saved) -> Saved:
+        """Add the similar memories to the result. Call it once the write has been committed."""
+        with suppress(EsfisError):  # an error now would tell the caller that nothing was saved
+            return replace(
+                saved, similar=review.similar_to(self._context, self._caller, saved.memory)
+            )
+        return saved
+
+
+def _parts(item: Content | Memory) -> dict[int, str]:
+    body = passages.passages(item)
+    return passages.heads(item) | (body if len(body) <= PASSAGES_AT_ONCE else {})
+
+
+def remember(context: Context, caller: Caller, draft: Draft, supersedes: int | None) -> Saved:
+    saving = Save(context, caller, draft)
+    with context.writing(caller) as (records, writer):
+        draft = changes.placed(draft, caller, records.projects)
+        if supersedes is None:
+            change = changes.adding(records, draft)
+        else:
+            old = records.get(supersedes)
+            # An instruction must not become a fact just because the caller left out the kind.
+            cues = old.cues if draft.content.cues is None else draft.content.cues
+            draft = draft.stating(kind=draft.content.kind or old.kind, cues=cues)
+            change = changes.superseding(records, draft, old)
+        saved = saving.write(records, writer, change)
+    return saving.with_similar(saved)
+
+
+def restore(context: Context, caller: Caller, memory_id: int) -> Saved:
+    with context.reading(caller) as records:
+        old = records.get(memory_id)
+    content = Content.of(old)
+    draft = Draft(content, reason="another version was restored").stating(
+        restores=old.id, expires_at=None if old.expired else content.expires_at
+    )
+
+    saving = Save(context, caller, draft)
+    with context.writing(caller) as (records, writer):
+        current = records.current_version(records.get(memory_id).id)
+        if current and not current.expired and memory_id in (current.id, current.restores):
+            change = changes.Change(current, is_retry=current.restores == memory_id)
+        else:
+            project = records.projects.of(old.project_id)
+            change = changes.adding(
+                records, draft.stating(project=project and project.key), current
+            )
+        saved = saving.write(records, writer, change)
+    return saving.with_similar(saved)

@@ -1,1 +1,0 @@
-"""The operations on a store. Each takes a `Context`, and most take a `Caller`."""

@@ -1,0 +1,1 @@
+"""Which project a folder, a remote or a name means."""

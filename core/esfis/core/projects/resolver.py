@@ -1,0 +1,212 @@
+"""Which project an argument means, and what to call it."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from esfis.core.errors import InvalidInput
+from esfis.core.projects import checkouts, git
+from esfis.core.projects import names as names
+from esfis.core.projects.catalog import FIRST_TENANT, NAMED, Catalog, ProjectRecord, folder_key
+from esfis.core.projects.links import Links, Project
+from esfis.core.text.words import fold
+
+__all__ = ["Project", "Projects"]
+
+CHOICES_NAMED = 10
+
+
+class Projects:
+    """The projects in the store, as seen by a caller who works in `folder`."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        stored: Collection[str],
+        aliases: Mapping[str, str],
+        folder: Path | None,
+    ) -> None:
+        self.catalog, self._stored, self._aliases = catalog, stored, aliases
+        self._around = checkouts.around(folder) if folder else []
+        self._here = [catalog.meet(one).key for one in self._around[:1]]
+        self._outer = self._repositories(self._around[1:])
+        self._met: dict[Path, str | None] = {}
+        self._links = Links(catalog, aliases)
+
+    @property
+    def current(self) -> Project | None:
+        if not self._around:
+            return None
+        return self._enclosed(self._here[0], self._around, self._outer)
+
+    def as_current(self, project: Project) -> Project:
+        """The project as someone who works in its folder has it, with those that enclose it."""
+        folders = (folder for known in self.members(project) for folder in known.folders)
+        if not (folder := next(filter(os.path.isdir, folders), None)):
+            return project
+        around = checkouts.around(Path(folder))
+        return self._enclosed(project.key, around, self._repositories(around[1:]))
+
+    @property
+    def default(self) -> Project | None:
+        """Where a memory is saved if no project is given. None means everywhere."""
+        return None
+
+    @property
+    def alias_faults(self) -> list[str]:
+        return self._linked().alias_faults
+
+    def of(self, key: str | None) -> Project | None:
+        """The project that a stored key belongs to."""
+        return self._project(key) if key else None
+
+    def label(self, key: str) -> str:
+        """The project's name, with its parent folders where another project has the same."""
+        return self._linked().label(self.catalog[key])
+
+    def id(self, project: Project) -> str:
+        """An argument that means this project and no other."""
+        return self.catalog.id(self.catalog[project.key])
+
+    def members(self, project: Project) -> list[ProjectRecord]:
+        """The catalog's entries that make up a project, its own first."""
+        return self._linked().members(self.catalog[project.key])
+
+    def resolve(self, argument: str) -> Project | None:
+        """The project for a path, a name, a remote or "current". None means everywhere.
+
+        A name that no project has gives a new one, which lasts if a memory is saved in it.
+        """
+        if fold(argument) in names.EVERYWHERE:
+            return None
+        if project := self.find(argument):
+            return project
+        if self._is_path(argument):
+            return self.at(Path(argument))
+        return self.named(names.checked(names.of_argument(argument)))
+
+    def find(self, argument: str) -> Project | None:
+        """The project that an argument means, if that is a known one or a folder that exists."""
+        if fold(argument) == names.CURRENT:
+            if self.current is None:
+                raise InvalidInput(
+                    "There is no current project here. Give the project's name or path, "
+                    "or leave it out for everywhere."
+                )
+            return self.current
+        if project := self._by_id(argument):
+            return project
+        if known := self._by_name(argument):
+            return self._project(known.key)
+        if self._is_path(argument):
+            folder = checkouts.real(Path(argument))
+            if os.path.isdir(folder) or self.catalog.last_seen_at(folder_key(folder)):
+                return self.at(folder)
+        return None
+
+    def mentioned(self, text: str) -> Project | None:
+        """The project that a text names, if it names one. Of several, the longest name wins."""
+        spoken = names.spoken.__wrapped__(text)  # a question is not kept in the cache
+        found = [one for one in self.catalog.known if names.is_meant(one.name, spoken)]
+        named = sorted((self._project(one.key) for one in found), key=lambda one: -len(one.name))
+        named = [one for one in named if self.has_memories(one)]
+        if named and (here := self.current) in named and here.name == named[0].name:
+            return here  # and not a namesake of it
+        return named[0] if named else None
+
+    def at(self, folder: Path) -> Project | None:
+        """The project that holds a folder. None for the home and the root."""
+        if folder not in self._met:
+            checkout = checkouts.at(folder)
+            self._met[folder] = self.catalog.meet(checkout).key if checkout else None
+        return self.of(self._met[folder])
+
+    def named(self, name: str) -> Project:
+        return self.add(NAMED + fold(name), name)
+
+    def add(self, key: str, name: str | None = None) -> Project:
+        """The project for a key that the store may not have met."""
+        return self._project(self.catalog.add(key, name).key)
+
+    def has_memories(self, project: Project) -> bool:
+        """Whether any memory was ever saved in it, before this transaction."""
+        return any(key in self._stored for key in project.keys)
+
+    def may_be_a_slip(self, project: Project) -> bool:
+        """Whether it is new, and has only a name or a path that leads nowhere."""
+        return not self.has_memories(project) and not any(
+            os.path.isdir(folder) for known in self.members(project) for folder in known.folders
+        )
+
+    def closest(self, project: Project) -> str | None:
+        """The label of the project whose name was most likely meant in place of this one's."""
+        from difflib import get_close_matches
+
+        heads = (self._project(one.key) for one in self.catalog.known)
+        others = {names.loose(one.name): one.key for one in heads if one != project}
+        wanted, current = names.loose(project.name), self.current
+        partial = [
+            name
+            for name in others
+            if min(len(name), len(wanted)) > 2 and (wanted in name or name in wanted)
+        ]
+        partial.sort(key=lambda name: not current or others[name] != current.key)
+        close = [
+            *get_close_matches(wanted, others, 1, 0.8),
+            *partial,
+            *get_close_matches(wanted, others, 1, 0.7),
+        ]
+        return self.label(others[close[0]]) if close else None
+
+    def _repositories(self, around: list[checkouts.Checkout]) -> list[str]:
+        return [self.catalog.meet(one).key for one in around if one.git_folder]
+
+    def _enclosed(self, key: str, around: list[checkouts.Checkout], outer: list[str]) -> Project:
+        plain = (
+            self.catalog.enclosing(one, is_in_repository=bool(around[0].git_folder))
+            for one in around[1:]
+            if not one.git_folder
+        )
+        others = [*outer, *(one.key for one in plain if one)]
+        enclosing = frozenset[str]().union(*(self._project(other).keys for other in others))
+        return replace(self._project(key), enclosing_keys=enclosing)
+
+    def _project(self, key: str) -> Project:
+        return self._linked().project(self.catalog[key])
+
+    def _linked(self) -> Links:
+        if self._links.revision != self.catalog.revision:
+            self._links = Links(self.catalog, self._aliases)
+        return self._links
+
+    def _by_id(self, argument: str) -> Project | None:
+        """The project that has this key or id, which is usually a folder."""
+        if known := self.catalog.get(argument):
+            self.catalog.look_at([argument])  # a path means whatever is in that folder now
+            return self._project((self.catalog.last_seen_at(argument) or known).key)
+        known = self.catalog.get(argument.removesuffix(FIRST_TENANT))
+        return self._project(known.key) if known else None
+
+    def _is_path(self, argument: str) -> bool:
+        return names.is_path(argument)
+
+    def _choices(self, namesakes: list[ProjectRecord]) -> list[str]:
+        ids = sorted(self.catalog.id(one) for one in namesakes if one.has_place)
+        return ids or [one.key for one in namesakes]
+
+    def _by_name(self, argument: str) -> ProjectRecord | None:
+        """Among several that have the name, the caller's own project is meant."""
+        links, name = self._linked(), names.of_argument(argument)
+        found = links.called(name)
+        here = links.head(self.catalog[self._here[0]]) if self._here else None
+        if here in found or (not found and names.loose(name) in self._worktree_names()):
+            return here
+        if len(found) > 1:
+            choices = ", ".join(self._choices(found)[:CHOICES_NAMED])
+            raise InvalidInput(f"The project name {name!r} is ambiguous. Use one of: {choices}")
+        return found[0] if found else None
+
+    def _worktree_names(self) -> set[str]:
+        common = self._around[0].git_folder if self._around else None
+        return {names.loose(folder.name) for folder in git.worktrees(common)} if common else set()

@@ -1,0 +1,219 @@
+"""The user's settings, in config.json."""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from esfis.core.errors import InvalidInput
+from esfis.core.util import files
+from esfis.core.util.decoding import decoded
+from esfis.core.util.home import Home
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    api: Literal["anthropic", "openai"]
+    endpoint: str
+    model: str = ""
+    key_variable: str = ""  # set for a hosted service, which needs a key
+    takes_key: bool = True
+
+
+PRESETS = {
+    "anthropic": Preset(
+        "Anthropic",
+        "anthropic",
+        "https://api.anthropic.com/v1",
+        "claude-haiku-5-5",
+        "ANTHROPIC_API_KEY",
+    ),
+    "openai": Preset(
+        "OpenAI", "openai", "https://api.openai.com/v1", "gpt-5.4-mini", "OPENAI_API_KEY"
+    ),
+    "ollama": Preset("Ollama", "openai", "http://localhost:11434/v1", takes_key=False),
+    "lmstudio": Preset("LM Studio", "openai", "http://localhost:1234/v1", takes_key=False),
+    "custom": Preset("OpenAI-compatible", "openai", "http://localhost:8080/v1"),
+}
+
+
+LANGUAGES = ("system", "ca", "es", "en")
+EMBEDDERS = ("system", "onnx", "apple")
+MAX_TIMEOUT_S = 3600
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Config:
+    correct_threshold: float = 0.8  # the lowest score at which a correction by query acts
+    project_aliases: Mapping[str, str] = field(default_factory=dict)  # new folder: old folder
+    refresh_imports: bool = True
+    record_activity: bool = True
+    language: str = "system"
+    theme: str = "system"
+    embedder: str = "system"
+    embedder_note: str = ""  # a note for the person who reads the file
+    observe_provider: str = "anthropic"
+    observe_model: str = ""  # if this or the endpoint is empty, the provider's default is used
+    observe_endpoint: str = ""
+    observe_timeout_s: float = 120
+    gateway_hosts: Sequence[str] = ()  # the names that it answers to, besides its own addresses
+    gateway_requests_per_minute: int = 12_000  # for each key
+    # What is wrong with each key whose field holds the default in place of the user's value.
+    problems: Mapping[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def load(path: Path) -> "Config":
+        """Read the settings. It never raises: what is wrong is logged, and kept in `problems`."""
+        try:
+            return _parsed(_read(path), path)
+        except InvalidInput as error:
+            warn_once(str(error))
+            return Config(problems=dict.fromkeys(_RULES, str(error)))
+
+    def problem(self, *keys: str) -> str:
+        """What is wrong with these keys, or with any key if none is given. "" if nothing is."""
+        found = (text for key, text in self.problems.items() if key in keys or not keys)
+        return " ".join(dict.fromkeys(found))
+
+    def requiring(self, key: str) -> "Config":
+        """These settings, for code that could do harm with a default that the user did not want.
+
+        Raises InvalidInput if the key has a problem.
+        """
+        if problem := self.problem(key):
+            raise InvalidInput(problem)
+        return self
+
+
+_Rule = tuple[str, Callable[[Any], bool]]
+
+
+def _one_of(choices: Collection[str]) -> _Rule:
+    return f"one of {', '.join(choices)}", lambda value: isinstance(value, str) and value in choices
+
+
+def is_endpoint(value: object) -> bool:
+    """Whether a value is an HTTP or HTTPS URL with no user, password, query or fragment.
+
+    Those parts could hold an API key, and keys are never kept in a file.
+    """
+    if not isinstance(value, str) or not value.isprintable() or set(value) & set(" @?#"):
+        return False
+    try:
+        url = urlsplit(value)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+_RULES: dict[str, _Rule] = {
+    "correct_threshold": (
+        "a number from 0 to 1",
+        lambda value: type(value) in (int, float) and 0 <= value <= 1,
+    ),
+    "refresh_imports": ("true or false", lambda value: isinstance(value, bool)),
+    "record_activity": ("true or false", lambda value: isinstance(value, bool)),
+    "project_aliases": (
+        'an object such as {"/new/folder": "/old/folder"}',
+        lambda value: isinstance(value, dict) and all(isinstance(v, str) for v in value.values()),
+    ),
+    "language": _one_of(LANGUAGES),
+    "theme": _one_of(("system", "light", "dark")),
+    "embedder": _one_of(EMBEDDERS),
+    "embedder_note": ("a text", lambda value: type(value) is str),
+    "observe_provider": _one_of(PRESETS),
+    "observe_model": ("a model's name", lambda value: type(value) is str and value.isprintable()),
+    "observe_endpoint": (
+        "an address such as http://localhost:8080/v1, with no user, password or query",
+        lambda value: value == "" or is_endpoint(value),
+    ),
+    "gateway_hosts": (
+        'a list of names with no scheme, such as ["host.docker.internal"]',
+        lambda value: type(value) is list and all(type(v) is str and "/" not in v for v in value),
+    ),
+    "gateway_requests_per_minute": (
+        "a whole number from 1",
+        lambda value: type(value) is int and 0 < value < 2**53,
+    ),
+    "observe_timeout_s": (
+        f"a number of seconds above 0, up to {MAX_TIMEOUT_S}",
+        lambda value: type(value) in (int, float) and 0 < value <= MAX_TIMEOUT_S,
+    ),
+}
+
+
+def update(home: Home, changes: Mapping[str, object]) -> Config:
+    """Change these keys, and leave the others as they were written, even if they are wrong.
+
+    Raises InvalidInput, and writes nothing, if a new value is wrong or the file cannot be parsed.
+    """
+    if problems := _problems(changes, home.config):
+        raise InvalidInput(" ".join(problems.values()))
+    with files.lock(home.lock):
+        settings = _read(home.config) | dict(changes)
+        with files.replacing(home.config.resolve()) as file:
+            text = json.dumps(settings, ensure_ascii=False, indent=2) + "\n"
+            file.write(text.encode(errors="backslashreplace"))
+    return _parsed(settings, home.config)
+
+
+@cache
+def warn_once(message: str) -> None:
+    """Log a fault in the settings only once, although they are read for every operation."""
+    logger.warning("%s", message)
+
+
+_decoded = lru_cache(maxsize=1)(decoded)  # the settings are read for every operation
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not os.path.lexists(path):
+        return {}
+    try:
+        text = _decoded(path.read_bytes())
+        settings = json.loads(text) if text.strip() else {}
+    except (OSError, ValueError, RecursionError, InvalidInput) as error:
+        raise InvalidInput(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
+    if not isinstance(settings, dict):
+        raise InvalidInput(f"{path} must hold a JSON object.")
+    return settings
+
+
+def _parsed(settings: Mapping[str, Any], path: Path) -> Config:
+    problems = _problems(settings, path)
+    # An unknown key is not a problem, as a newer release may have added it.
+    for key in sorted(settings.keys() - _RULES):
+        message, misspelt = _unknown(key[:60], path)
+        warn_once(message)
+        if misspelt and misspelt not in settings:
+            problems[misspelt] = message
+    for message in problems.values():
+        warn_once(message)
+    sound = (settings.keys() & _RULES.keys()) - problems.keys()
+    return Config(**{key: settings[key] for key in sound}, problems=problems)
+
+
+def _problems(settings: Mapping[str, Any], path: Path) -> dict[str, str]:
+    return {
+        key: f'In {path}, "{key}" must be {expected}.'
+        for key, (expected, is_valid) in _RULES.items()
+        if key in settings and not is_valid(settings[key])
+    }
+
+
+@cache
+def _unknown(key: str, path: Path) -> tuple[str, str | None]:
+    """The warning about an unknown key, and the known key if it is only a letter or so away."""
+    from difflib import get_close_matches
+
+    meant = "".join(f' Did you mean "{name}"?' for name in get_close_matches(key, _RULES, 1))
+    message = f"In {path}, {json.dumps(key)} is not a setting, and is ignored.{meant}"
+    return message, next(iter(get_close_matches(key, _RULES, 1, cutoff=0.9)), None)

@@ -1,0 +1,193 @@
+"""log.jsonl: one JSON line for each change. docs/storage.md has the format."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from esfis.core.errors import StoreTooNew
+from esfis.core.types import lines
+from esfis.core.types.inputs import MAX_INTEGER
+from esfis.core.types.memory import CONTENT_FIELDS, Confidence, Content, Kind, is_time
+from esfis.core.util import files, times
+
+FORMAT = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One line of the log. Times are seconds here, and ISO 8601 in the file."""
+
+    op: str  # "scrub" is written as a "delete" with "scrub": true
+    is_altered: bool = False  # the line that was read does not match its checksum
+    at: int = 0  # `Writer` fills in the time, the id and the uid
+    id: int = 0
+    uid: str | None = None
+    # add
+    content: Content | None = None  # in the file, its fields are keys of the line itself
+    project_name: str | None = None
+    supersedes: int | None = None
+    supersedes_uid: str | None = None
+    restores_uid: str | None = None
+    # add, from an import
+    origin: str | None = None
+    digest: str | None = None
+    moved_from: str | None = None
+    # supersede and forget
+    by: int | None = None
+    by_uid: str | None = None
+    reason: str | None = None
+    # a change that came by sync
+    device: str | None = None
+    cites: tuple[str, ...] = ()  # add: see `citing`
+    spared: tuple[str, ...] = ()  # delete: the uids of later versions that its author knew and left
+
+    @property
+    def change(self) -> "ChangeId":
+        return change_id(self.op, self.id, self.by)
+
+
+ChangeId = tuple[str, int]
+
+
+def change_id(op: str, memory_id: int, by: int | None) -> ChangeId:
+    """A memory has each op once, except that devices may supersede it with different memories."""
+    return (f"{op} by {by}" if op == "supersede" else op), memory_id
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    start: int
+    raw: bytes
+    entries: list[Entry]
+    damage: str | None = None
+
+
+class Stamp(NamedTuple):
+    """The log's size and modification time, which show whether anything has written to it."""
+
+    bytes: int
+    modified: int
+
+
+_KEYS = {*Entry.__dataclass_fields__, *CONTENT_FIELDS} - {"content", "is_altered"}
+_TIMES = ("at", *filter(is_time, CONTENT_FIELDS))
+_IDS = ("id", "by", "supersedes", "restores")
+_NEEDS = {"add": "text", "supersede": "by", "forget": "id", "delete": "id"}
+_CHOICES = {"op": tuple(_NEEDS), "kind": get_args(Kind), "confidence": get_args(Confidence)}
+
+# Matches where an entry begins. No text can match, since its quotes are escaped.
+OPENING = re.compile(rb'(?=\{"at":)')
+
+
+def to_json(entry: Entry) -> dict[str, Any]:
+    line = vars(entry) | (vars(entry.content) if entry.content else {})
+    line = {key: value for key, value in line.items() if key in _KEYS and value not in (None, ())}
+    return line | {key: times.to_iso(line[key]) for key in _TIMES if key in line}
+
+
+def values_of(line: dict[str, Any]) -> dict[str, Any]:
+    """The known keys of a line, with times in seconds. Raises ValueError if one is not valid."""
+    return {k: _value(k, value) for k, value in line.items() if k in _KEYS and value is not None}
+
+
+def encode(entry: Entry) -> bytes:
+    line = to_json(entry) | {"v": FORMAT}
+    if entry.op == "scrub":
+        line |= {"op": "delete", "scrub": True}
+    return lines.json_text(dict(sorted({**line, "crc": _checksum(line)}.items()))).encode() + b"\n"
+
+
+def _checksum(line: dict[str, Any]) -> str:
+    """Covers the values and not their spelling, so an editor may change spaces and escapes."""
+    canonical = json.dumps(line, sort_keys=True, separators=(",", ":"))
+    return f"{zlib.crc32(canonical.encode()):08x}"
+
+
+def stamp(path: Path) -> Stamp:
+    size = files.size(path)
+    return Stamp(size, path.stat().st_mtime_ns if size else 0)
+
+
+def append(path: Path, entries: Iterable[Entry]) -> None:
+    """Add the lines durably. After a failure, some of them may be there."""
+    data = b"".join(map(encode, entries))
+    with open(path, "a+b", buffering=0, opener=files.private) as log:
+        start = log.tell()
+        log.seek(max(start - 1, 0))
+        if log.read(1) not in (b"", b"\n"):  # a torn last line must end before a new one begins
+            data = b"\n" + data
+        rest = memoryview(data)
+        while rest:
+            rest = rest[log.write(rest) :]
+        files.sync(log)
+    if not start:
+        files.sync_folder(path.parent)
+
+
+def read(path: Path, start: int = 0, end: int | None = None) -> Iterator[Line]:
+    """The lines that begin from byte `start` on, and before byte `end`."""
+    if not path.exists():
+        return
+    with path.open("rb") as log:
+        is_whole = not log.seek(start)
+        for number, line in enumerate(log, 1):
+            if end is not None and start >= end:
+                return
+            try:
+                yield Line(number, start, line, [_decode(line, path)] if line.strip() else [])
+            except (ValueError, RecursionError) as error:
+                yield Line(number, start, line, list(whole_entries(line, path)), str(error))
+            except StoreTooNew as error:
+                place = f"line {number}" if is_whole else f"the line at byte {start}"
+                raise StoreTooNew(f'{error} If you edited the log, check "v" in {place}.') from None
+            start += len(line)
+
+
+def whole_entries(line: bytes, path: Path) -> Iterator[Entry]:
+    """The whole entries within a damaged line. Losing a line break joins two sound lines."""
+    for piece in OPENING.split(line):
+        with suppress(ValueError, RecursionError):
+            yield _decode(piece[: piece.rfind(b"}") + 1], path)
+
+
+def _decode(line: bytes, path: Path) -> Entry:
+    found = json.loads(line.decode("utf-8-sig"))
+    if not isinstance(found, dict):
+        raise ValueError("it is not a JSON object")
+    # A line of format 1 has no checksum, and a scrub blanks it along with the text.
+    stated = str(found.pop("crc", "")).strip()
+    is_newer = type(version := found.get("v", FORMAT)) is int and version > FORMAT
+    # A newer format may sum differently. Only our own checksum shows that "v" itself was altered.
+    if is_newer and stated != _checksum(found | {"v": FORMAT}):
+        raise StoreTooNew(
+            f"A newer release of esfis wrote {path} (format {version}; this one knows {FORMAT}). "
+            "Nothing was changed. Upgrade esfis."
+        )
+    values = values_of(found)
+    for key in ("at", "op", "id", _NEEDS.get(values.get("op", ""), "op")):
+        if key not in values:
+            raise ValueError(f'it has no "{key}"')
+    if values["op"] == "delete" and found.get("scrub") is True:
+        values["op"] = "scrub"
+    values["is_altered"] = bool(stated) and stated != _checksum(found)
+    content = {key: values.pop(key) for key in CONTENT_FIELDS if key in values}
+    return Entry(**values, content=Content(**content) if values["op"] == "add" else None)
+
+
+def _value(key: str, value: object) -> Any:
+    if key in _IDS:
+        if type(value) is int and 0 < value < MAX_INTEGER:
+            return value
+    elif key in ("cues", "cites", "spared"):
+        if isinstance(value, list):
+            return tuple(filter(str.strip, (_value("text", one) for one in value)))
+    elif isinstance(value, str) and value in _CHOICES.get(key, (value,)):
+        value.encode()  # JSON can spell a lone surrogate, which SQLite cannot hold
+        return times.from_stored(value) if key in _TIMES else value
+    raise ValueError(f'its "{key}" is not valid')

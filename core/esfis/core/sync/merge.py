@@ -1,0 +1,141 @@
+"""Puts right what two devices did apart, once their changes have met.
+
+Each step is an ordinary change, which travels like any other. Two devices may take the same step,
+and they decide it alike.
+"""
+
+import uuid
+from dataclasses import replace
+
+from sqlalchemy import text
+
+from esfis.core.context import NOBODY, Context
+from esfis.core.memories import changes, delete, duplicates
+from esfis.core.memories.changes import Change
+from esfis.core.storage import database, replay
+from esfis.core.storage.records import Records
+from esfis.core.storage.transactions import Writer
+from esfis.core.sync import shared_projects
+from esfis.core.types.memory import Content, Memory
+from esfis.core.types.results import Deleted
+
+SAVED_TWICE = "another computer saved the same"
+
+_OLDER = "CASE link.op WHEN 'add' THEN link.other ELSE link.id END"
+_NEWER = "CASE link.op WHEN 'add' THEN link.id ELSE link.other END"
+_BEFORE_A_SCRUB = f"""
+    SELECT {_OLDER} FROM changes AS scrub JOIN changes AS link
+    ON (link.id = scrub.id OR link.other = scrub.id) AND link.other > 0 AND {_NEWER} = scrub.id
+    WHERE scrub.op = 'scrub' AND max(scrub.seq, link.seq) > :seq"""
+_ENDED_TWICE = """
+    SELECT DISTINCT new.id FROM changes AS new JOIN changes AS old
+    ON old.id = new.id AND old.seq < new.seq AND old.op IN ('supersede', 'forget')
+    WHERE new.seq > :seq AND new.op IN ('supersede', 'forget') ORDER BY 1"""
+_ENDINGS = "SELECT op, other FROM changes WHERE id = :id AND op IN ('supersede', 'forget')"
+_MERGED_INTO_AN_ENDED_ONE = """
+    SELECT link.id, link.other FROM changes AS link JOIN memories ON memories.id = link.other
+    WHERE link.seq > :seq AND link.op = 'supersede' AND link.device IS NOT NULL
+    AND NOT active AND supersedes IS NOT link.id"""
+# What one device keeps apart, such as imported look-alikes, stays apart on all.
+_ALIKE = """
+    SELECT new.id, old.id FROM changes JOIN memories AS new ON new.id = changes.id
+    JOIN memories AS old ON old.signature = new.signature AND old.id < new.id
+    WHERE seq > :seq AND op = 'add' AND new.active AND old.active AND new.device IS NOT old.device
+    ORDER BY 1, 2"""
+_REMOVED = "SELECT op, id FROM changes WHERE seq > :seq AND op IN ('delete', 'scrub')"
+_ARRIVED = "SELECT 1 FROM changes WHERE seq > :seq AND device IS NOT NULL LIMIT 1"
+
+
+def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Deleted | None:
+    """Settle the changes after `seq`. Returns what a scrub has left. It can be repeated."""
+    since = {"seq": seq}
+    with context.transactions.reading() as db:
+        if not (have_projects_changed or db.scalar(text(_ARRIVED), since)):
+            return None
+    with context.writing(NOBODY) as (records, writer):
+        db = writer.db
+        earlier = map(records.earlier_ids, set(db.scalars(text(_BEFORE_A_SCRUB), since)))
+        for memory_id in sorted(set[int]().union(*earlier).difference(replay.scrubbed(db))):
+            writer.scrub(memory_id)
+        for memory in records.several(db.scalars(text(_ENDED_TWICE), since).all()):
+            _carry_ending_over(records, writer, memory)
+        for old, new in db.execute(text(_MERGED_INTO_AN_ENDED_ONE), since).all():
+            _open_ring(records, writer, old, new)
+        # Two projects that have become one may have said the same for a long time.
+        for pair in db.execute(text(_ALIKE), {"seq": 0} if have_projects_changed else since).all():
+            _leave_one(records, writer, *records.several(pair))
+        removed = db.execute(text(_REMOVED), since).all()
+    return _erase(context, {row.id for row in removed if row.op == "scrub"}) if removed else None
+
+
+def _carry_ending_over(records: Records, writer: Writer, old: Memory) -> None:
+    """A version with only other cues or another pin yields to a correction, or to a forget."""
+    endings = records.db.execute(text(_ENDINGS), {"id": old.id}).all()
+    successors = records.several(row.other for row in endings if row.op == "supersede")
+    corrections = [one for one in successors if not _says_the_same(records, old, one)]
+    pending = [old]
+    while pending:
+        previous = pending.pop()
+        rows = records.db.execute(text(_ENDINGS), {"id": previous.id}).all()
+        for version in records.several(row.other for row in rows if row.op == "supersede"):
+            is_next = version.supersedes == previous.id and not version.restores
+            if not (is_next and _says_the_same(records, old, version)):
+                continue
+            if not version.active:
+                pending.append(version)
+            elif corrections:
+                correction = min(corrections, key=lambda one: one.uid)
+                if correction.id not in records.earlier_ids(version.id):
+                    writer.supersede(version, correction, "another computer corrected it")
+                    if bool(version.pinned_at) != bool(old.pinned_at):
+                        _carry_pin_over(records, writer, version, correction)
+            elif any(row.op == "forget" for row in endings):
+                writer.forget(version, "another computer forgot it")
+
+
+def _carry_pin_over(records: Records, writer: Writer, version: Memory, correction: Memory) -> None:
+    current = records.current_version(correction.id)
+    if not current or current.kind != "instruction":
+        return
+    uid = str(uuid.uuid5(uuid.NAMESPACE_OID, f"pin {version.uid} {current.uid}"))
+    if bool(current.pinned_at) != bool(version.pinned_at) and not records.id_of(uid):
+        change = changes.with_pin(current, Content.of(version).pinned_at)
+        changes.write(records, writer, replace(change, uid=uid))
+
+
+def _says_the_same(records: Records, old: Memory, new: Memory) -> bool:
+    return changes.says_exactly(records, old, Content.of(new)) and old.expires_at == new.expires_at
+
+
+def _open_ring(records: Records, writer: Writer, old: int, new: int) -> None:
+    """Each device has replaced one memory with the other, so neither is in force. Restore both."""
+    if new not in records.earlier_ids(old):
+        return
+    lineage = records.lineage(old)
+    is_whole = len(lineage) == len(records.linked_ids(old))
+    if is_whole and all(one.superseded_by for one in lineage):
+        for memory in records.several([old, new]):
+            uid = str(uuid.uuid5(uuid.NAMESPACE_OID, f"ring {memory.uid}"))
+            if not records.id_of(uid):
+                content = replace(Content.of(memory), restores=memory.id)
+                changes.write(records, writer, Change(content, uid=uid))
+
+
+def _leave_one(records: Records, writer: Writer, one: Memory, other: Memory) -> None:
+    if (pair := duplicates.redundant(records, one, other)) is None:
+        return
+    kept, ended = pair
+    places = [records.projects.catalog[key] for one in pair if (key := one.project_id)]
+    if len(places) == 2 and shared_projects.are_namesakes(*places):
+        return
+    # Two corrections that differ in a detail are a conflict, which is for the user to settle.
+    if ended.id not in kept.conflicts or duplicates.has_the_same_details(kept, ended):
+        changes.write(records, writer, Change(kept, (ended,), SAVED_TWICE))
+
+
+def _erase(context: Context, scrubbed: set[int]) -> Deleted | None:
+    if scrubbed:
+        return delete.erase(context, scrubbed, {})
+    with context.transactions.exclusive() as db:
+        database.wipe_free_space(db)
+    return None

@@ -1,0 +1,1 @@
+"""Reads conversations: plain text, agents' transcripts, and the exports of chat services."""

@@ -1,0 +1,1 @@
+"""What the operations take and return, with its text and JSON. Nothing here uses the store."""

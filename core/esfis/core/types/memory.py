@@ -1,0 +1,126 @@
+"""A memory: what a writer states about it, and the snapshot that readers get.
+
+To add a field, declare it in `Content` and in `Memory`, and add its column with a migration. The
+log, the queries and the JSON all follow these two classes. A field whose name ends in `_at` is a
+time.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Literal, Self
+
+from esfis.core.util import times
+
+Kind = Literal["fact", "instruction"]
+Confidence = Literal["low", "medium", "high"]
+Json = dict[str, object]
+
+PASSAGE_CHARS = 400
+# JSON has these keys only when they say something.
+_SELDOM = ("pinned_at", "device", "conflicts", "cites")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """A snapshot of one memory. Its content never changes: an edit is a new memory."""
+
+    id: int
+    uid: str
+    kind: Kind
+    text: str
+    summary: str | None
+    source: str
+    client: str | None
+    path: str | None
+    project: str | None  # the name to show; None means everywhere
+    project_id: str | None  # the identity, usually the repository's main folder
+    confidence: Confidence | None
+    created_at: datetime
+    expires_at: datetime | None
+    active: bool
+    supersedes: int | None
+    superseded_by: int | None
+    restores: int | None
+    ended_at: datetime | None
+    end_reason: str | None
+    cues: tuple[str, ...] = ()  # when it should come to mind; they are not the user's words
+    pinned_at: datetime | None = None  # set for an instruction that must always arrive
+    device: str | None = None  # the computer that it came from by sync; None means this one
+    # The other versions that are in force too, because two computers corrected it apart.
+    conflicts: tuple[int, ...] = field(default=(), compare=False)
+    # Each "#31" in the text that has another id on this computer: None until that one arrives.
+    cites: tuple[tuple[int, int | None], ...] = ()
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at.timestamp() <= times.now()
+
+    def to_json(self, *, lineage: Sequence["Memory"] | None = None) -> Json:
+        """Every field, with times in ISO 8601, and the versions in `lineage` if it is given."""
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
+        if lineage is not None:
+            values["lineage"] = [version.to_json() for version in lineage]
+        values["cues"] = list(self.cues)
+        values["conflicts"] = list(self.conflicts)
+        values["cites"] = {str(cited): here for cited, here in self.cites}
+        values = {k: v for k, v in values.items() if v or k not in _SELDOM}
+        return {k: v.isoformat() if isinstance(v, datetime) else v for k, v in values.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    """What a writer states about a new memory. A field that is None was not stated.
+
+    The log's `add` line and the database's row hold each field under the same name.
+    """
+
+    text: str
+    summary: str | None = None
+    kind: Kind | None = None
+    confidence: Confidence | None = None
+    project: str | None = None  # the project's key, which `Memory` calls project_id
+    source: str | None = None
+    client: str | None = None
+    path: str | None = None
+    created_at: int | None = None  # times are seconds since the epoch
+    expires_at: int | None = None
+    restores: int | None = None
+    cues: tuple[str, ...] | None = None
+    pinned_at: int | None = None
+
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        values = {name: getattr(memory, name) for name in CONTENT_FIELDS}
+        values |= {k: int(v.timestamp()) for k, v in values.items() if isinstance(v, datetime)}
+        values["project"] = memory.project_id
+        return cls(**values)
+
+
+CONTENT_FIELDS = tuple(one.name for one in fields(Content))
+
+
+def is_time(name: str) -> bool:
+    return name.endswith("_at")
+
+
+def gist(item: Memory | Content) -> str:
+    """The text that a memory's vector is made from."""
+    return item.summary or item.text
+
+
+def has_body(item: Memory | Content) -> bool:
+    """Whether its gist leaves out or blurs some of its text, which is then embedded in passages."""
+    return len(item.text) > PASSAGE_CHARS or gist(item) != item.text
+
+
+@dataclass(frozen=True)
+class Match:
+    """A memory that was found, with a score from 0 to 1."""
+
+    memory: Memory
+    score: float
+    passage: str | None = None  # the part of a long text that matched
+
+    def to_json(self) -> Json:
+        return {**self.memory.to_json(), "score": round(self.score, 3)}

@@ -1,3 +1,0 @@
-"""The text that assistants and the command line show."""
-
-__all__ = ["lines", "opening", "rules"]

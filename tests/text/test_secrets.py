@@ -1,0 +1,222 @@
+import random
+
+import pytest
+
+from esfis.core.text import secrets
+from esfis.core.text.secrets import redact
+
+BODY = "Zq8xW3vB7nM1kL5jH9gF" + "2dS6aP0oI4uY7tR3eC8w"
+HEX = "d0638e6c9b1f30388df3" + "fd3187951b547c422883"
+UUID = "0b9f3c52-6f7e-4c1d-" + "9a55-2f1d6f3e8a10"
+KEY = "PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"key={prefix}{BODY}" for prefix in ("sk-ant-api03-", "sk-proj-", "ghp_", "glpat-")),
+        *(f"({prefix}{BODY})" for prefix in ("hf_", "npm_", "xoxb-12-", "sk_live_", "AIza")),
+        f"-----BEGIN OPENSSH {KEY}\n{BODY}\nabc=\n-----END OPENSSH {KEY}",
+        f"-----BEGIN {KEY}\n{BODY}\n{BODY}",
+        f"postgres://ana:{BODY}@db.example.com/shop",
+        f"redis://:p@ss{BODY}@localhost:6379",
+        f"postgres://ana:a/{BODY}@db/shop",
+        f"one\\nghp_{BODY}",
+        f"-----BEGIN RSA {KEY}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0F\n\n{BODY}",
+        f"-----BEGIN {KEY}\n2 | {BODY}\n3 | -----END {KEY}",
+        f"-----BEGIN {KEY}\\n{BODY}\\n-----END {KEY}",
+    ],
+    ids=range(18),
+)
+def test_credentials_are_replaced_once(text):
+    screened, found = redact(f"Use {text} for staging")
+    assert BODY not in screened
+    assert screened.endswith(" for staging")
+    assert f"[redacted {found[0]}]" in screened
+    assert redact(screened) == (screened, [])
+
+
+def assert_replaced(template, value, kind):
+    expected = template.replace("§", f"[redacted {kind}]")
+    assert redact(template.replace("§", value)) == (expected, [kind])
+    assert redact(expected) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("prefix", "body", "kind"),
+    [
+        ("xai-", BODY * 2, "xAI key"),
+        ("hvs.", BODY * 2, "Vault token"),
+        ("dckr_pat_", BODY[:27], "Docker token"),
+        ("ATATT", f"{BODY}-{BODY}=0A1B2C3D", "Atlassian token"),
+        ("lin_api_", BODY, "Linear key"),
+        ("ntn_", f"123456{BODY}", "Notion token"),
+        ("sbp_", HEX, "Supabase key"),
+        ("pplx-", BODY + BODY[:8], "Perplexity key"),
+        ("tskey-", f"auth-{BODY}", "Tailscale key"),
+        ("ghp_", BODY, "GitHub token"),
+        ("eyJ", f"{BODY}.eyJ{BODY}.{BODY}", "JSON web token"),
+    ],
+)
+@pytest.mark.parametrize("template", ["Use §.", "API_KEY=§", "Bearer §", "https://§@host/x"])
+def test_a_prefix_names_the_vendor(template, prefix, body, kind):
+    assert_replaced(template, prefix + body, kind)
+
+
+@pytest.mark.parametrize("value", ["tulipan", BODY, "p@ss" + "w0rd!", "$" + BODY[:12]])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "smtp://ana@example.com:§@host",
+        "postgres://app:§@${DB_HOST}/x",
+        "postgres://${DB_USER}:§@<host>/x",
+        "postgresql://app:§@/db",
+        "redis://:§@[::1]:6379",
+        '{"url":"amqp://app:§@host","owner":"ana@example.com"}',
+        "jdbc:postgresql://db/shop?password=§&ssl=true",
+        "Server=db;Uid=ana;Pwd=§;Encrypt=yes",
+        "host=db user=ana password=§ dbname=shop",
+        "app:§@tcp(db:3306)/shop",
+        "curl -s -u ana:§ https://example.com",
+        "mysql -u root -p§ shop",
+        "sshpass -p § ssh ana@host",
+        "docker login -u ana -p § example.com",
+        "redis-cli -h cache -a § ping",
+    ],
+)
+def test_any_password_is_taken_from_a_url_or_a_command(template, value):
+    assert_replaced(template, value, "password")
+
+
+@pytest.mark.parametrize("value", [BODY, HEX, UUID, f"/{BODY[:9]}+{BODY[9:]}==", BODY[:12]])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "AWS_SECRET_ACCESS_KEY=§",
+        "export DEPLOY_API_KEY='§' && make",
+        "SECRET_KEY_BASE=§\nDEBUG=1",
+        "client_secret: §",
+        "secret: >-\n  §",
+        '{"accessToken":"§","expires":60}',
+        '{\\"apiKey\\": \\"§\\"}',
+        'api_key: str = "§"',
+        'os.environ.get("STRIPE_KEY", "§")',
+        "<token>§</token>",
+        "- name: SHOP_API_KEY\n  value: §",
+        "https://example.com/a?sv=2024&sig=§",
+        "**Token:** `§`",
+        "deploy --api-key § --force",
+        "https://example.com/a?page=2&access_token=§&x=1",
+        'curl -H "X-Api-Key: §"',
+        "Authorization: Bearer §",
+        "Authorization: Bot §",
+        "The API key for the staging server is §.",
+        "La clave de la API es §, no la compartas",
+        "La clau d'accés és «§»",
+    ],
+)
+def test_a_random_value_with_a_secret_name_is_taken(template, value):
+    assert_replaced(template, value, "secret")
+
+
+@pytest.mark.parametrize("value", [BODY[:8], "Summer" + "2024!", "k9#x" + "&2(Lq;z"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "PGPASSWORD=§ psql",
+        'db_pass = "§"',
+        "login --password §",
+        "I changed the password to §.",
+        "La contraseña del wifi es §",
+        "La contrasenya és §",
+    ],
+)
+def test_a_named_password_may_be_short(template, value):
+    assert_replaced(template, value, "password")
+
+
+def test_basic_authentication_is_taken():
+    assert_replaced("Authorization: Basic §", "YW5hOnR1" + "bGlwYW4=", "password")
+
+
+def test_both_halves_of_an_aws_key_are_taken():
+    text = f"AWS_ACCESS_KEY_ID=AKIA{BODY[:16].upper()}\nAWS_SECRET_ACCESS_KEY={BODY}"
+    assert redact(text) == (
+        "AWS_ACCESS_KEY_ID=[redacted AWS key]\nAWS_SECRET_ACCESS_KEY=[redacted secret]",
+        ["AWS key", "secret"],
+    )
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("$S3_PASSWORD", "${db_password}", "$dbPassword", "${DB_PW:-x}", "$env:DB_PW2", "$1"),
+        *("$(pw2)", "%S3_PW%", "%(pw)s", "%s", "{pw}", "{{ pw }}", "${{secrets.S3_PW}}", "#{pw}"),
+        *("<password>", "[YOUR-PASSWORD]", "password", "YOUR_PASSWORD", "********", "xxx", "..."),
+    ],
+)
+@pytest.mark.parametrize("template", ["s3://ana:§@host", "/a?password=§&b=1", "API_KEY=§"])
+def test_placeholders_are_left_alone(template, value):
+    text = template.replace("§", value)
+    assert redact(text) == (text, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"A key file starts with -----BEGIN {KEY} and ends with -----END {KEY}.",
+        f"Since {HEX}, -----BEGIN {KEY} is read (see {HEX}) up to -----END {KEY}",
+        "token = get_token()",
+        "password = b64decode(raw2)",
+        "api_key = settings.S3_API_KEY",
+        "ssh_key: ~/.ssh/id_ed25519",
+        "DB_PASSWORD=/run/secrets/db_pw2",
+        "secret: k8s-tls-ca-v2",
+        "API_KEY=\nAPI_URL=http://localhost:8000\nDB_PASSWORD=\nS3_REGION=eu-west-1",
+        "arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-Zq8xW3",
+        "The token is in 1Password, and the password is base64-encoded",
+        "La contraseña es obligatoria i la clau és a l'escriptori",
+        "Pass `--dry-run` first. Basic understanding is enough",
+        "SERVER_AUTH = '1.3.6.1.5.5.7.3.1'",
+        f"TOKEN_ID={UUID} keyId={UUID} password_hash={HEX}",
+        f"The cache key is {HEX}, and PUBLIC_KEY={BODY}",
+        f"The token bug was fixed in {HEX}",
+        "GITHUB_TOKEN=ghp_" + "x" * 36,
+        "git+ssh://git@example.com:ana/shop.git@main",
+        "Fixed in d0638e6c9b1f30388df3fd3187951b547c422883",
+        "Tenant 0b9f3c52-6f7e-4c1d-9a55-2f1d6f3e8a10",
+        "https://example.com:8080/users/@ana and git@example.com:shop.git",
+        "postgres://ana:${DB_PASSWORD}@db or mysql://ana:<password>@db",
+        "docker://node:20@sha256:abcdef and http://localhost:3000,ana@example.com",
+        "http://localhost:PORT/users/@ana",
+        "The branch is task-ant-colony-optimisation-for-routes",
+    ],
+)
+def test_other_text_is_left_alone(text):
+    assert redact(text) == (text, [])
+
+
+def test_a_second_pass_changes_nothing():
+    pieces = [
+        *("token", "password", "ghp_", "xai-", "a://", "?pwd=", "curl -u ", "Bearer ", "ana"),
+        *(*"=:@/\"' \n&.", " is ", BODY, BODY[:9], HEX, f"-----BEGIN {KEY}"),
+    ]
+    chance = random.Random(0)
+    for _ in range(3000):
+        once, _ = redact("".join(chance.choices(pieces, k=10)))
+        assert redact(once) == (once, [])
+
+
+def test_ordinary_text_compiles_no_pattern():
+    secrets._compiled.cache_clear()
+    redact("Ana prefers short commit messages, and deploys on Tuesdays.")
+    assert secrets._compiled.cache_info().currsize == 0
+
+
+def test_no_field_carries_a_credential_into_a_file(store, home):
+    token = f"ghp_{BODY}"
+    first = store.remember(f"CI uses {token}", summary=f"About {token}")
+    store.correct(f"CI now uses {token}", id=1, reason=f"leaked {token}")
+    store.forget(2, reason=token)
+    assert first.redacted == ("GitHub token",)
+    assert not [path for path in (home / ".esfis").iterdir() if BODY.encode() in path.read_bytes()]

@@ -1,1 +1,0 @@
-"""Connecting assistants, from the first steps and from Settings."""
