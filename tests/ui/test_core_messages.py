@@ -1,7 +1,8 @@
+import ast
 import errno
 import os
-import re
-import time
+import pickle
+from string import Formatter
 
 import polib
 import pytest
@@ -9,16 +10,18 @@ import pytest
 from esfis.app.assistants import connections
 from esfis.app.assistants.for_window import Assistants
 from esfis.core import EsfisError, settings
+from esfis.core.messages import Message, joined
 from esfis.core.observe.provider import ProviderError
+from esfis.core.sync import status
 from esfis.core.text.secrets import TOKENS
 from esfis.core.util.home import Home
-from esfis.ui import core_messages, i18n
+from esfis.ui import i18n
 from esfis.ui.i18n import from_core
-from tests.ui import core_wording
-from tests.ui.core_wording import shape
+from tests.ui import core_templates
 
-SECRETS = {*TOKENS, "password", "secret", "private key"}
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# These reach a Message through a variable.
+INDIRECT = {*TOKENS, "password", "secret", "private key", *status._STUCK.values()}
+COUNTED = {"{n:,} file", "{n:,} files", "{n:,} change", "{n:,} changes"}
 
 
 @pytest.fixture(params=["ca", "es"])
@@ -46,84 +49,48 @@ def refusal(action, *arguments, **options):
     return from_core(raised.value)
 
 
+def holes(template):
+    return sorted(
+        field for _, *field in Formatter().parse(template) if (field[0] or "").isidentifier()
+    )
+
+
 def test_every_message_is_translated(catalogue):
-    """If the window cannot show what this lists, say so in core_wording.py."""
-    translated = {shape(entry.msgid) for entry in catalogue.translated_entries()}
-    wanted = core_wording.messages() | dict.fromkeys(SECRETS | core_wording.ASSEMBLED)
-    assert {text: place for text, place in wanted.items() if text not in translated} == {}
+    """If the window cannot show what this lists, say so in core_templates.py."""
+    found = core_templates.first_arguments()
+    wanted = {node.value for node, _ in found if isinstance(node, ast.Constant)}
+    translated = {entry.msgid for entry in catalogue.translated_entries()}
+    assert (wanted | INDIRECT | COUNTED) - translated - {None} == set()
+
+
+def test_no_message_is_filled_in_before_it_is_made():
+    found = core_templates.first_arguments()
+    assert [place for node, place in found if isinstance(node, ast.JoinedStr)] == []
 
 
 def test_no_translation_outlives_its_message(catalogue):
-    in_source = {text for _, text, _ in core_wording.strings()} | core_wording.ASSEMBLED
     of_the_system = set(map(os.strerror, errno.errorcode))
     of_the_window = {"Loading the model"}  # the step before the core reports any
-    known = in_source | of_the_system | of_the_window
-    assert [entry.msgid for entry in catalogue if shape(entry.msgid) not in known] == []
-
-
-def test_what_is_said_to_be_unseen_still_exists():
-    places, texts, _ = zip(*core_wording.strings(), strict=True)
-    assert core_wording.UNSEEN_STRINGS - set(texts) == set()
-    for unseen in core_wording.UNSEEN_PLACES:
-        assert any(place.startswith(unseen) for place in places), unseen
+    known = core_templates.texts() | COUNTED | of_the_system | of_the_window
+    assert [entry.msgid for entry in catalogue if entry.msgid not in known] == []
 
 
 def test_translations_keep_their_placeholders(catalogue):
     for entry in catalogue:
-        names = sorted(PLACEHOLDER.findall(entry.msgid))
-        assert sorted(PLACEHOLDER.findall(entry.msgstr)) == names, entry.msgid
-        assert len(set(names)) == len(names), entry.msgid
-        assert "}{" not in entry.msgid  # nothing would tell where the first ends
+        assert holes(entry.msgstr) == holes(entry.msgid), entry.msgid
 
 
-def test_no_message_is_mistaken_for_another(catalogue):
-    def filled(text, field):
-        values = {"field": field, "n": "7", "limit": "8", "id": "9"}
-        return PLACEHOLDER.sub(lambda hole: values.get(hole[1], f"<{hole[1]}>"), text)
-
-    summary = catalogue.find("summary").msgstr
-    for entry in catalogue:
-        message, expected = filled(entry.msgid, "summary"), filled(entry.msgstr, summary)
-        if entry.msgctxt == "part":
-            assert from_core(message) == message
-            assert from_core(f"The record 'x': {message}").endswith(f": {expected}")
-        else:
-            assert from_core(message) == expected
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["summary", "3 files", "The fridge is empty.", "Memory #one not found.", "Save", "{n}. {0}"],
-)
-def test_a_reason_that_the_user_wrote_is_left_alone(language, text):
+@pytest.mark.parametrize("text", ["summary", "It is a template.", "Save", "{n}. {0}"])
+def test_a_text_that_the_user_wrote_is_left_alone(catalan, text):
     assert from_core(text) == text
+    error = EsfisError("{path} is not a folder, and cannot be made. Check the path.", path=text)
+    assert from_core(error).startswith(f"{text} no és una carpeta")
 
 
-@pytest.mark.parametrize("path", ["text", "it was pinned", "/Dr. Who: {cause}, 1,000.5/a. b"])
-def test_a_value_is_left_alone(catalan, path):
-    assert from_core(f"{path} was left untouched: it is read-only.") == (
-        f"No s'ha tocat {path}: és només de lectura."
-    )
-
-
-def test_sentences_are_translated_one_by_one_and_an_unknown_one_stays(catalan):
-    assert from_core("It is a template. Who knows why? Memory #4 not found.") == (
-        "És una plantilla. Who knows why? No s'ha trobat el record #4."
-    )
-
-
-def test_of_two_readings_the_fuller_is_taken(catalan):
-    assert from_core("Cannot read a.txt. It is not text: it contains a NUL character.") == (
-        "No es pot llegir a.txt. No és text: conté un caràcter nul."
-    )
-
-
-@pytest.mark.parametrize("piece", ["Cannot read a: b. ", "Cannot use : . ", "The ", ". ", "1,"])
-@pytest.mark.parametrize("size", [core_messages.MAX_CHARS - 1, 1_000_000])
-def test_a_long_text_takes_little_time(catalan, piece, size):
-    began = time.process_time()
-    from_core(piece * (size // len(piece)) + ".")
-    assert time.process_time() - began < 2
+def test_joined_messages_are_translated_one_by_one_and_an_unknown_one_stays(catalan):
+    message = joined([Message("It is a template."), Message("Who {knows} why?")])
+    assert from_core(message) == "És una plantilla. Who {knows} why?"
+    assert from_core(pickle.loads(pickle.dumps(message))) == from_core(message)
 
 
 def test_english_is_only_made_printable(qapp):
@@ -143,10 +110,17 @@ def test_refusals_to_save(catalan, store):
     )
 
 
-def test_a_conflict_and_the_reason_for_it(catalan, store):
-    store.remember("Answer briefly", kind="instruction")
-    store.pin(1)
-    assert from_core(store.get(1).end_reason) == "s'ha fixat"
+def test_only_a_reason_that_esfis_gave_is_translated(catalan, store):
+    store.remember("Answer briefly")
+    store.correct("Answer at length", id=1, reason="another version was restored")
+    store.restore(1)
+    typed, given = (from_core(store.get(number).end_reason) for number in (1, 2))
+    assert (typed, given) == ("another version was restored", "s'ha restaurat una altra versió")
+
+
+def test_a_conflict(catalan, store):
+    store.remember("Answer briefly")
+    store.correct("Answer in a word", id=1)
     assert refusal(store.correct, "Answer at length", id=1) == (
         "El record #1 ja s'havia substituït pel #2. La versió vigent és la #2: fes servir aquesta."
     )

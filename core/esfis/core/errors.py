@@ -1,8 +1,14 @@
 """What can go wrong. Every message names the cause and, where there is one, the next step."""
 
+from esfis.core.messages import Message
+
 
 class EsfisError(Exception):
-    """Any failure that a front end should show as it is."""
+    """Any failure that a front end should show as it is. Its arguments are those of `Message`."""
+
+    def __init__(self, message: str, /, **values: object) -> None:
+        self.message = message if isinstance(message, Message) else Message(message, **values)
+        super().__init__(self.message)
 
 
 class InvalidInput(EsfisError):
@@ -13,7 +19,7 @@ class MemoryNotFound(EsfisError):
     """No memory has this id."""
 
     def __init__(self, memory_id: int) -> None:
-        super().__init__(f"Memory #{memory_id} not found.")
+        super().__init__("Memory #{id} not found.", id=memory_id)
         self.id = memory_id
 
 

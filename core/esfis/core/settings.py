@@ -11,6 +11,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from esfis.core.errors import InvalidInput
+from esfis.core.messages import Message, joined
 from esfis.core.util import files
 from esfis.core.util.decoding import decoded
 from esfis.core.util.home import Home
@@ -81,7 +82,7 @@ class Config:
     def problem(self, *keys: str) -> str:
         """What is wrong with these keys, or with any key if none is given. "" if nothing is."""
         found = (text for key, text in self.problems.items() if key in keys or not keys)
-        return " ".join(dict.fromkeys(found))
+        return joined(dict.fromkeys(found))
 
     def requiring(self, key: str) -> "Config":
         """These settings, for code that could do harm with a default that the user did not want.
@@ -97,7 +98,9 @@ _Rule = tuple[str, Callable[[Any], bool]]
 
 
 def _one_of(choices: Collection[str]) -> _Rule:
-    return f"one of {', '.join(choices)}", lambda value: isinstance(value, str) and value in choices
+    return Message(
+        "one of {choices}", choices=", ".join(choices)
+    ), lambda value: isinstance(value, str) and value in choices
 
 
 def is_endpoint(value: object) -> bool:
@@ -116,35 +119,38 @@ def is_endpoint(value: object) -> bool:
 
 _RULES: dict[str, _Rule] = {
     "correct_threshold": (
-        "a number from 0 to 1",
+        Message("a number from 0 to 1"),
         lambda value: type(value) in (int, float) and 0 <= value <= 1,
     ),
-    "refresh_imports": ("true or false", lambda value: isinstance(value, bool)),
-    "record_activity": ("true or false", lambda value: isinstance(value, bool)),
+    "refresh_imports": (Message("true or false"), lambda value: isinstance(value, bool)),
+    "record_activity": (Message("true or false"), lambda value: isinstance(value, bool)),
     "project_aliases": (
-        'an object such as {"/new/folder": "/old/folder"}',
+        Message('an object such as {"/new/folder": "/old/folder"}'),
         lambda value: isinstance(value, dict) and all(isinstance(v, str) for v in value.values()),
     ),
     "language": _one_of(LANGUAGES),
     "theme": _one_of(("system", "light", "dark")),
     "embedder": _one_of(EMBEDDERS),
-    "embedder_note": ("a text", lambda value: type(value) is str),
+    "embedder_note": (Message("a text"), lambda value: type(value) is str),
     "observe_provider": _one_of(PRESETS),
-    "observe_model": ("a model's name", lambda value: type(value) is str and value.isprintable()),
+    "observe_model": (
+        Message("a model's name"),
+        lambda value: type(value) is str and value.isprintable(),
+    ),
     "observe_endpoint": (
-        "an address such as http://localhost:8080/v1, with no user, password or query",
+        Message("an address such as http://localhost:8080/v1, with no user, password or query"),
         lambda value: value == "" or is_endpoint(value),
     ),
     "gateway_hosts": (
-        'a list of names with no scheme, such as ["host.docker.internal"]',
+        Message('a list of names with no scheme, such as ["host.docker.internal"]'),
         lambda value: type(value) is list and all(type(v) is str and "/" not in v for v in value),
     ),
     "gateway_requests_per_minute": (
-        "a whole number from 1",
+        Message("a whole number from 1"),
         lambda value: type(value) is int and 0 < value < 2**53,
     ),
     "observe_timeout_s": (
-        f"a number of seconds above 0, up to {MAX_TIMEOUT_S}",
+        Message("a number of seconds above 0, up to {limit}", limit=MAX_TIMEOUT_S),
         lambda value: type(value) in (int, float) and 0 < value <= MAX_TIMEOUT_S,
     ),
 }
@@ -156,7 +162,7 @@ def update(home: Home, changes: Mapping[str, object]) -> Config:
     Raises InvalidInput, and writes nothing, if a new value is wrong or the file cannot be parsed.
     """
     if problems := _problems(changes, home.config):
-        raise InvalidInput(" ".join(problems.values()))
+        raise InvalidInput(joined(problems.values()))
     with files.lock(home.lock):
         settings = _read(home.config) | dict(changes)
         with files.replacing(home.config.resolve()) as file:
@@ -181,9 +187,11 @@ def _read(path: Path) -> dict[str, Any]:
         text = _decoded(path.read_bytes())
         settings = json.loads(text) if text.strip() else {}
     except (OSError, ValueError, RecursionError, InvalidInput) as error:
-        raise InvalidInput(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
+        raise InvalidInput(
+            "Cannot read {path}: {cause}.", path=path, cause=str(error).rstrip(".")
+        ) from error
     if not isinstance(settings, dict):
-        raise InvalidInput(f"{path} must hold a JSON object.")
+        raise InvalidInput("{path} must hold a JSON object.", path=path)
     return settings
 
 
@@ -203,7 +211,7 @@ def _parsed(settings: Mapping[str, Any], path: Path) -> Config:
 
 def _problems(settings: Mapping[str, Any], path: Path) -> dict[str, str]:
     return {
-        key: f'In {path}, "{key}" must be {expected}.'
+        key: Message('In {path}, "{key}" must be {what}.', path=path, key=key, what=expected)
         for key, (expected, is_valid) in _RULES.items()
         if key in settings and not is_valid(settings[key])
     }
@@ -214,6 +222,13 @@ def _unknown(key: str, path: Path) -> tuple[str, str | None]:
     """The warning about an unknown key, and the known key if it is only a letter or so away."""
     from difflib import get_close_matches
 
-    meant = "".join(f' Did you mean "{name}"?' for name in get_close_matches(key, _RULES, 1))
-    message = f"In {path}, {json.dumps(key)} is not a setting, and is ignored.{meant}"
+    meant = joined(
+        Message(' Did you mean "{key}"?', key=name) for name in get_close_matches(key, _RULES, 1)
+    )
+    message = Message(
+        "In {path}, {key} is not a setting, and is ignored.{advice}",
+        path=path,
+        key=json.dumps(key),
+        advice=meant,
+    )
     return message, next(iter(get_close_matches(key, _RULES, 1, cutoff=0.9)), None)

@@ -3,14 +3,14 @@
 import gettext
 import io
 from datetime import date, datetime
-from functools import cache
 from pathlib import Path
+from string import Formatter
 
 import polib
 from PySide6.QtCore import QCoreApplication, QDate, QLibraryInfo, QLocale, QTime, QTranslator
 
+from esfis.core.messages import Message
 from esfis.core.types import lines
-from esfis.ui import core_messages
 
 NAMES = {"ca": "Català", "es": "Español", "en": "English"}
 CATALOGUES = Path(__file__).with_name("translations")
@@ -35,11 +35,16 @@ def use(setting: str) -> None:
     QCoreApplication.removeTranslator(_qt_catalogue)
     _catalogue = gettext.NullTranslations()
     if language != "en":
-        compiled = polib.pofile(str(CATALOGUES / f"{language}.po"), encoding="utf-8").to_binary()
-        _catalogue = gettext.GNUTranslations(io.BytesIO(compiled))
+        _catalogue = _load(language)
+        _catalogue.add_fallback(_load(f"core.{language}"))
         folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
         if _qt_catalogue.load(f"qtbase_{language}", folder):
             QCoreApplication.installTranslator(_qt_catalogue)
+
+
+def _load(name: str) -> gettext.GNUTranslations:
+    compiled = polib.pofile(str(CATALOGUES / f"{name}.po"), encoding="utf-8").to_binary()
+    return gettext.GNUTranslations(io.BytesIO(compiled))
 
 
 def tr(text: str, /, **values: object) -> str:
@@ -52,21 +57,31 @@ def trn(one: str, many: str, count: int, /, **values: object) -> str:
 
 
 def from_core(message: BaseException | str) -> str:
-    """One of the core's messages, with as much of it translated as the catalogue knows."""
-    text = str(message) or repr(message)
-    if _language != "en":
-        text = _core_catalogue(_language).translate(text)
-    return lines.printable(text)
+    """One of the core's messages, translated. Any other text is only made printable."""
+    return lines.printable(_translated(str(message) or repr(message)))
 
 
-@cache
-def _core_catalogue(language: str) -> core_messages.Catalogue:
-    return core_messages.Catalogue(CATALOGUES / f"core.{language}.po", _local_number)
+def term(name: str) -> str:
+    """One of the core's fixed names, such as a step's or a kind of secret's."""
+    return _catalogue.gettext(name)
 
 
-def _local_number(english: str) -> str:
-    signs = {",": QLocale().groupSeparator(), ".": QLocale().decimalPoint()}
-    return english.translate(str.maketrans(signs))
+def _translated(text: str) -> str:
+    if not isinstance(text, Message) or not text.template:
+        return text
+    template = _catalogue.gettext(text.template)
+    return _Filler().vformat(template, (), text.values) if text.values else template
+
+
+class _Filler(Formatter):
+    """Translates the values that are messages, and writes quantities as the language does."""
+
+    def format_field(self, value: object, format_spec: str) -> str:
+        text = format(_translated(value) if isinstance(value, str) else value, format_spec)
+        if "," not in format_spec:
+            return text
+        signs = {",": QLocale().groupSeparator(), ".": QLocale().decimalPoint()}
+        return text.translate(str.maketrans(signs))
 
 
 def number(count: int) -> str:

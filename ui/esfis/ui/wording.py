@@ -9,7 +9,7 @@ from esfis.core import Memory, Use
 from esfis.core.browse.listing import IMPORTED_NOTES, Facets
 from esfis.core.types import lines
 from esfis.ui import i18n
-from esfis.ui.i18n import from_core, tr, trn
+from esfis.ui.i18n import term, tr, trn
 
 EVERYWHERE = "everywhere"
 BETWEEN = "  ·  "
@@ -112,9 +112,7 @@ def changes(counts: Mapping[str, int]) -> str:
 
 def redaction(kinds: tuple[str, ...]) -> str:
     return (
-        tr("Secrets were taken out: {kinds}.", kinds=", ".join(map(from_core, kinds)))
-        if kinds
-        else ""
+        tr("Secrets were taken out: {kinds}.", kinds=", ".join(map(term, kinds))) if kinds else ""
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from esfis.app.assistants.clients import CLIENTS, Entry
 from esfis.app.install.build import Build
 from esfis.app.mcp.session import DOCTOR
+from esfis.core.messages import Message, system_cause
 from esfis.core.types import lines
 
 HANDSHAKE_TIMEOUT_S = 20
@@ -57,15 +58,29 @@ def shake_hands(command: list[str], variables: dict[str, str]) -> str | None:
             timeout=HANDSHAKE_TIMEOUT_S,
         )
     except OSError as error:
-        return f"{command[0]} cannot be started: {error.strerror}."
+        return Message(
+            "{program} cannot be started: {cause}.", program=command[0], cause=system_cause(error)
+        )
     except subprocess.TimeoutExpired:
-        return f"{command[0]} did not answer within {HANDSHAKE_TIMEOUT_S} seconds."
+        return Message(
+            "{program} did not answer within {n} seconds.",
+            program=command[0],
+            n=HANDSHAKE_TIMEOUT_S,
+        )
     with suppress(ValueError, LookupError, TypeError):
         server = json.loads(ran.stdout.splitlines()[0])["result"]["serverInfo"]
         if server["name"] == "esfis":
             # An older one shakes hands, and then refuses a store that this one has migrated.
             if Build.running().is_newer_than(Build(version := str(server["version"]), None)):
-                return f"{command[0]} starts esfis {version}, which is older than this one."
+                return Message(
+                    "{program} starts esfis {version}, which is older than this one.",
+                    program=command[0],
+                    version=version,
+                )
             return None
     said = (ran.stderr or ran.stdout).decode(errors="replace").strip().rpartition("\n")[2]
-    return f"{command[0]} did not shake hands: {lines.shortened(said, 300) or 'it said nothing'}"
+    return Message(
+        "{program} did not shake hands: {cause}",
+        program=command[0],
+        cause=lines.shortened(said, 300) or Message("it said nothing"),
+    )

@@ -12,6 +12,7 @@ from esfis.app.assistants.documents import Format, Keys
 from esfis.app.assistants.hooks import Hooks
 from esfis.app.assistants.jsonc import JSON, JSON_WITH_COMMENTS, JSONC
 from esfis.app.assistants.toml import TOML
+from esfis.core.messages import Message
 from esfis.core.util.home import claude_folder
 
 Entry = dict[str, Any]
@@ -142,7 +143,7 @@ CLIENTS = {
         skills=_SHARED_SKILLS,
         hooks=Hooks(
             "CODEX/hooks.json",
-            note="Codex runs a hook only once you trust it. Start Codex, and type /hooks.",
+            note=Message("Codex runs a hook only once you trust it. Start Codex, and type /hooks."),
         ),
         # Codex fails a hook that asks for a field it lacks, and its prompts have no source.
         serving=Serving((0, 177, 0), "CODEX/sessions/*/*/*/*.jsonl", ("cli_version",)),

@@ -13,10 +13,9 @@ from esfis.app.assistants.hooks import Hook, Hooks
 from esfis.app.assistants.jsonc import JSON
 from esfis.app.assistants.user_files import Change, LeftAlone, UserFiles
 from esfis.app.install import launcher
+from esfis.core.messages import Message
 from esfis.core.util import files
 from esfis.core.util.home import Home
-
-_NOT_OURS = "{path} has {what} that --connect did not add, so it stays. You can remove it by hand."
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,7 @@ def disconnect(home: Home, name: str, *, dry_run: bool = False) -> Outcome:
             with _editing_entry(edits, client, path, outcome) as settings:
                 settings.restore(client.keys)
                 if settings.get(client.keys) is not None:
-                    outcome.notes.append(_NOT_OURS.format(path=path, what="an esfis entry"))
+                    outcome.notes.append(_not_ours(path, Message("an esfis entry")))
         for path in filter(_mentions_esfis, _allow_lists(client)):
             with _editing_settings(edits, path, JSON, outcome) as settings:
                 permissions.remove(settings)
@@ -138,9 +137,17 @@ def disconnect(home: Home, name: str, *, dry_run: bool = False) -> Outcome:
                 with _editing_settings(edits, path, form.format, outcome) as settings:
                     hooks.remove(settings, form, edits.command(path))
                     if hooks.found(settings, form):
-                        outcome.notes.append(_NOT_OURS.format(path=path, what="a hook for esfis"))
+                        outcome.notes.append(_not_ours(path, Message("a hook for esfis")))
 
     return _carry_out(home, name, plan, dry_run)
+
+
+def _not_ours(path: Path, what: Message) -> Message:
+    return Message(
+        "{path} has {what} that --connect did not add, so it stays. You can remove it by hand.",
+        path=path,
+        what=what,
+    )
 
 
 def _entry(client: Client, path: Path) -> Entry | None:
@@ -230,9 +237,11 @@ def _plan_skill(edits: UserFiles, client: Client, wanted: str | None, outcome: O
         if found == wanted:
             continue
         if found is not None and not skill.is_ours(found):
-            outcome.notes.append(f"{path} has been edited, and was left as it is.")
+            outcome.notes.append(
+                Message("{path} has been edited, and was left as it is.", path=path)
+            )
         elif wanted is None and not edits.has_created(path):
-            outcome.notes.append(_NOT_OURS.format(path=path, what="a skill"))
+            outcome.notes.append(_not_ours(path, Message("a skill")))
         else:
             outcome.changes.append(Change(path, found, wanted))
 

@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any, Protocol
 
+from esfis.core.messages import Message
+
 Keys = tuple[str | int, ...]
 
 
@@ -42,8 +44,10 @@ class Document:
         value: Any = self._data
         for depth, key in enumerate(keys):
             if not _takes(value, key):
-                shape = "a list" if isinstance(key, int) else "an object"
-                raise ValueError(f'its "{_dotted(keys[:depth])}" is not {shape}')
+                shape = Message("a list") if isinstance(key, int) else Message("an object")
+                raise ValueError(
+                    Message('its "{key}" is not {what}', key=_dotted(keys[:depth]), what=shape)
+                )
             if not _has(value, key):
                 return None
             value = value[key]
@@ -114,7 +118,7 @@ class Document:
     def _take(self, text: str, expected: dict[str, Any]) -> None:
         """Accept an edited text, but only if it parses to exactly the expected data."""
         if _pruned(self._format.parse(text)) != _pruned(expected):
-            raise ValueError("it is written in a way that esfis cannot change safely")
+            raise ValueError(Message("it is written in a way that esfis cannot change safely"))
         self.text, self._data = text, expected
 
 

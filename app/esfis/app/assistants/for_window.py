@@ -4,6 +4,7 @@ from esfis.app.assistants import checks, clients, connections
 from esfis.app.assistants.clients import CLIENTS
 from esfis.app.install import launcher
 from esfis.core import EsfisError
+from esfis.core.messages import Message, joined
 from esfis.core.util.home import Home
 
 
@@ -25,16 +26,16 @@ class Assistants:
             raise EsfisError(outcome.problem)
         # An entry that the user wrote is not removed, so tell them why it is still connected.
         if connections.status(client).is_connected:
-            raise EsfisError(" ".join(outcome.notes))
+            raise EsfisError(joined(outcome.notes))
 
     def fault(self, client: str) -> str | None:
         status = connections.status(client)
         if checks.is_switched_off(entry := status.entry or {}):
-            return "esfis is switched off in it."
+            return Message("esfis is switched off in it.")
         try:
             return checks.shake_hands(*checks.command_of(client, entry))
         except ValueError:
-            return f"Its entry in {status.path} is malformed."
+            return Message("Its entry in {path} is malformed.", path=status.path)
 
     def snippet(self) -> str:
         launcher.ensure(home := Home.locate())

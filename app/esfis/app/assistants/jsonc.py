@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from esfis.app.assistants.documents import Keys
+from esfis.core.messages import Message
 
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*[\s\S]*?(?:\*/|(?P<open>\Z))")
@@ -37,7 +38,7 @@ class Json:
         plain = _without_trailing_commas(plain) if self.trailing_commas else plain
         data = json.loads(plain) if plain.strip() else {}
         if not isinstance(data, dict):
-            raise ValueError("it does not hold a JSON object")
+            raise ValueError(Message("it does not hold a JSON object"))
         return data
 
     def put(self, text: str, keys: Keys, value: object) -> str:

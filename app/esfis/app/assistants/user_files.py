@@ -14,6 +14,7 @@ from typing import Any
 from esfis.app.assistants.documents import Document, Format
 from esfis.app.install import launcher
 from esfis.core import EsfisError
+from esfis.core.messages import Message, system_cause
 from esfis.core.text.secrets import redact
 from esfis.core.types import lines
 from esfis.core.util import files
@@ -24,7 +25,8 @@ _BOM = "\ufeff"
 
 class LeftAlone(EsfisError):
     def __init__(self, path: Path, why: object) -> None:
-        super().__init__(f"{path} was left untouched: {str(why).rstrip('.')}.")
+        cause = said if isinstance(said := str(why), Message) else said.rstrip(".")
+        super().__init__("{path} was left untouched: {cause}.", path=path, cause=cause)
 
 
 @dataclass
@@ -47,7 +49,7 @@ class Change:
 def read(path: Path) -> str | None:
     with explained(path):
         if os.path.exists(path) and not path.is_file():
-            raise ValueError("it is not a regular file")
+            raise ValueError(Message("it is not a regular file"))
         with suppress(FileNotFoundError):
             return path.read_bytes().decode()
     return None
@@ -64,10 +66,12 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise LeftAlone(path, error.strerror or error) from error
+        raise LeftAlone(path, system_cause(error)) from error
     except (ValueError, RecursionError) as error:
         is_ours = type(error) is ValueError
-        raise LeftAlone(path, error if is_ours else f"it does not parse ({error})") from error
+        raise LeftAlone(
+            path, error if is_ours else Message("it does not parse ({cause})", cause=error)
+        ) from error
 
 
 class UserFiles:
@@ -121,7 +125,7 @@ class UserFiles:
                 missing = takewhile(lambda folder: not folder.exists(), target.parents)
                 made |= {"created": True, "folders": [str(folder) for folder in missing]}
             elif not (os.access(target, os.W_OK) and target.stat().st_mode & stat.S_IWUSR):
-                raise ValueError("it is read-only")
+                raise ValueError(Message("it is read-only"))
             else:
                 self._back_up(change.before, f"{owner}-{path.name}")
             made["scaffolding"], made["replaced"] = change.scaffolding, change.replaced
@@ -170,4 +174,4 @@ def _write(change: Change, target: Path) -> None:
 
 def _check_unchanged(change: Change) -> None:
     if read(change.path) != change.before:
-        raise ValueError("another program has just changed it. Try again")
+        raise ValueError(Message("another program has just changed it. Try again"))

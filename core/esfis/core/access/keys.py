@@ -39,7 +39,7 @@ def load(home: Home) -> list[AccessKey]:
             return []
         except (ValueError, LookupError, TypeError) as error:
             raise StoreError(
-                f"{home.access_keys} is damaged. Delete it, and make the keys again."
+                "{path} is damaged. Delete it, and make the keys again.", path=home.access_keys
             ) from error
 
 
@@ -55,10 +55,14 @@ MAX_NAME_CHARS = 100
 def add(home: Home, projects: Projects, name: str, read_only: bool, project: str | None) -> str:
     """Make a key, and return it. The caller holds the store's lock."""
     if len(name) > MAX_NAME_CHARS or not name.isprintable():
-        raise InvalidInput(f"A key's name is one line of at most {MAX_NAME_CHARS} letters.")
+        raise InvalidInput(
+            "A key's name is one line of at most {limit} letters.", limit=MAX_NAME_CHARS
+        )
     keys, place = load(home), None
     if any(fold(key.name) == fold(name) for key in keys):
-        raise InvalidInput(f"There is already a key called {name!r}. Choose another name.")
+        raise InvalidInput(
+            "There is already a key called {name!r}. Choose another name.", name=name
+        )
     if project is not None:
         if (place := projects.resolve(project)) is None:
             raise InvalidInput("That is no project. For a key to everything, leave it out.")
@@ -85,7 +89,7 @@ def revoke(home: Home, name: str) -> None:
     """The caller holds the store's lock."""
     keys = load(home)
     if len(others := [key for key in keys if fold(key.name) != fold(name)]) == len(keys):
-        raise InvalidInput(f"There is no key called {name[:100]!r}. See esfis --keys")
+        raise InvalidInput("There is no key called {name!r}. See esfis --keys", name=name[:100])
     save(home, others)
 
 

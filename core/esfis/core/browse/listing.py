@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, Select, Text, case, cast, func, literal_co
 from esfis.core.context import NOBODY, Context
 from esfis.core.delivery import activity, handshake, instructions
 from esfis.core.memories import lookup
+from esfis.core.messages import Message
 from esfis.core.search import answers, evidence
 from esfis.core.search.index import numbers
 from esfis.core.settings import Config
@@ -61,9 +62,9 @@ class Query:
 
     @property
     def view(self) -> View:
-        as_of = times.parse(self.as_of, "The as-of date") if self.as_of else None
-        since = times.parse(self.since, "The date", is_start=True) if self.since else None
-        until = times.parse(self.until, "The date") if self.until else None
+        as_of = times.parse(self.as_of, Message("The as-of date")) if self.as_of else None
+        since = times.parse(self.since, Message("The date"), is_start=True) if self.since else None
+        until = times.parse(self.until, Message("The date")) if self.until else None
         return View(as_of, self.state not in ("active", "unused", "left out"), since, until)
 
 

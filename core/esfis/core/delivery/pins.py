@@ -16,15 +16,19 @@ def set_pin(context: Context, caller: Caller, memory_id: int, is_wanted: bool) -
         if bool(old.pinned_at) == is_wanted:
             return old
         if old.kind != "instruction":
-            raise InvalidInput(f"Memory #{old.id} is a fact. Only an instruction can be pinned.")
+            raise InvalidInput(
+                "Memory #{id} is a fact. Only an instruction can be pinned.", id=old.id
+            )
         # Corrections and sync can overfill one project, which must not stop pins in the others.
         before = _pins_left_out(records) if is_wanted else frozenset()
         change = changes.with_pin(old, writer.now if is_wanted else None)
         new = records.get(changes.write(records, writer, change))
         if is_wanted and _pins_left_out(records) - before:
             raise InvalidInput(
-                f"The start of a conversation has room for {handshake.BUDGET:,} characters of "
-                f"instructions, and #{old.id} would not fit. Shorten it, or unpin another."
+                "The start of a conversation has room for {limit:,} characters of "
+                "instructions, and #{id} would not fit. Shorten it, or unpin another.",
+                limit=handshake.BUDGET,
+                id=old.id,
             )
         return new
 

@@ -78,7 +78,9 @@ def download(source: Path, progress: Progress) -> None:
                 tqdm_class=Reporter,
             )
             if model_files.checksum(path) != expected:
-                raise ModelUnavailable(f"the downloaded {name} does not match its checksum")
+                raise ModelUnavailable(
+                    "the downloaded {name} does not match its checksum", name=name
+                )
         finished += size
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from esfis.core.embedding import model_files
 from esfis.core.embedding.base import Embedder
-from esfis.core.errors import ModelUnavailable
+from esfis.core.errors import EsfisError, ModelUnavailable
+from esfis.core.messages import Message
 from esfis.core.types.results import Progress
 
-NO_RUNTIME = (
-    "the multilingual model needs onnxruntime, which is not installed. On an Intel Mac, install "
-    'esfis with Python 3.13 or earlier, or set "embedder" to "apple"'
+NO_RUNTIME = Message(
+    "the multilingual model needs onnxruntime, which is not installed. On an Intel Mac, "
+    'install esfis with Python 3.13 or earlier, or set "embedder" to "apple"'
 )
 
 
@@ -31,7 +32,7 @@ class Model(ABC):
     @property
     def unavailable_reason(self) -> str:
         """The reason why `embedder` returned None."""
-        return self._problem or "the model is not downloaded"
+        return self._problem or Message("the model is not downloaded")
 
     def embedder(self) -> Embedder | None:
         """Return the embedder, loading it from disk if needed, or None. It never downloads."""
@@ -40,7 +41,9 @@ class Model(ABC):
                 try:
                     self._embedder = self._load()
                 except Exception as error:  # native libraries' errors share no narrower base
-                    self._problem = f"the model could not be loaded ({_first_line(error)})"
+                    self._problem = Message(
+                        "the model could not be loaded ({cause})", cause=_first_line(error)
+                    )
             return self._embedder
 
     def unload(self) -> None:
@@ -75,14 +78,14 @@ class OnnxModel(Model):
         if not _has_runtime():
             return NO_RUNTIME
         is_damaged = not self._problem and self.folder.exists()
-        return "the model is damaged" if is_damaged else super().unavailable_reason
+        return Message("the model is damaged") if is_damaged else super().unavailable_reason
 
     def is_on_disk(self) -> bool:
         return self._embedder is not None or model_files.is_whole(self.folder)
 
     def download(self, progress: Progress) -> None:
         if not _has_runtime():
-            raise ModelUnavailable(f"Working by words alone: {NO_RUNTIME}.")
+            raise ModelUnavailable("Working by words alone: {cause}.", cause=NO_RUNTIME)
         if self.is_on_disk():
             return
         if self._is_bundled:  # the executable lacks the libraries that convert a download
@@ -90,14 +93,18 @@ class OnnxModel(Model):
                 "Working by words alone: the model in this copy of esfis is damaged. "
                 "Run the esfis that you downloaded with --install."
             )
-        self._problem = "the model is still downloading"
+        self._problem = Message("the model is still downloading")
         try:
             from esfis.core.embedding.install import install
 
             install(self.folder, progress)
         except Exception as error:  # esfis can go on after any hub, HTTP, ONNX or disk error
-            self._problem = f"the model could not be downloaded ({_first_line(error)})"
-            raise ModelUnavailable(f"Working by words alone: {self._problem}.") from error
+            self._problem = Message(
+                "the model could not be downloaded ({cause})", cause=_first_line(error)
+            )
+            raise ModelUnavailable(
+                "Working by words alone: {cause}.", cause=self._problem
+            ) from error
         self._problem = None
 
     def _load(self) -> Embedder:
@@ -120,7 +127,9 @@ class AppleModel(Model):
         try:
             from esfis.core.embedding.apple import Apple
         except ImportError as error:
-            raise ModelUnavailable(f"Apple's embedder needs macOS and pyobjc: {error}") from None
+            raise ModelUnavailable(
+                "Apple's embedder needs macOS and pyobjc: {cause}", cause=error
+            ) from None
         return Apple()
 
 
@@ -131,4 +140,6 @@ def _has_runtime() -> bool:
 def _first_line(error: BaseException) -> str:
     # Show the original cause, because the hub's client wraps it in advice for programmers.
     cause = error.__cause__ or error
+    if isinstance(cause, EsfisError):
+        return str(cause)
     return (str(cause).strip() or type(cause).__name__).splitlines()[0][:200].rstrip(".")

@@ -3,13 +3,15 @@
 import os
 import sys
 
+from esfis.core.messages import Message
 from esfis.core.settings import EMBEDDERS, Config, warn_once
 
 VARIABLE = "ESFIS_EMBEDDER"
 
-APPLE_LIMITS = (
-    "Apple's embedder compares a question only with memories in the same language, and they must "
-    "share a word. Catalan, and any other language that it lacks, is found by words alone."
+APPLE_LIMITS = Message(
+    "Apple's embedder compares a question only with memories in the same language, and "
+    "they must share a word. Catalan, and any other language that it lacks, is found by "
+    "words alone."
 )
 ONNX_OFFER = (
     "To recall by meaning, and across languages, choose the multilingual model in Settings, or "

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from esfis.core.importers import claude_code, rule_files
 from esfis.core.importers.note import Place, digest
+from esfis.core.messages import Message, system_cause
 from esfis.core.storage.sources import Source
 from esfis.core.types.results import Skipped
 from esfis.core.util import files
@@ -87,12 +88,14 @@ class _Walk:
             except OSError as error:
                 is_stray_link = error.errno == errno.ENOENT and path.suffix.lower() != ".md"
                 if path == root or not is_stray_link:
-                    self._skip(path, f"It cannot be read: {error.strerror}.")
+                    self._skip(
+                        path, Message("It cannot be read: {cause}.", cause=system_cause(error))
+                    )
 
     def _children(self, folder: Path, real: Path) -> list[tuple[Path, Path]]:
         if real in self._visited:
             if folder.is_symlink() and files.real(folder.parent).is_relative_to(real):
-                self._skip(folder, "It is a symlink loop, and was not followed.")
+                self._skip(folder, Message("It is a symlink loop, and was not followed."))
             return []
         self._visited.add(real)
         with os.scandir(folder) as entries:
@@ -108,11 +111,11 @@ class _Walk:
             return
         self._visited.add(real)
         if not stat.S_ISREG(status.st_mode):
-            self._skip(path, "It is not a regular file.")
+            self._skip(path, Message("It is not a regular file."))
         elif real.suffix.lower() != ".md" and files.is_database(real):
-            self._skip(path, "It is a database, which esfis does not read.")
+            self._skip(path, Message("It is a database, which esfis does not read."))
         elif os.fsencode(real).decode(errors="replace") != str(real):
-            self._skip(path, "Its path is not UTF-8. Rename it.")
+            self._skip(path, Message("Its path is not UTF-8. Rename it."))
         else:
             place = place or self._places.of_file(path)
             self._found.files.append(File(real, path, self._source, place))

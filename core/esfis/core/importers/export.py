@@ -11,6 +11,7 @@ from esfis.core.context import Context
 from esfis.core.errors import InvalidInput, StoreError
 from esfis.core.importers.readers import described
 from esfis.core.importers.readers.input_file import InputFile
+from esfis.core.messages import system_cause
 from esfis.core.storage.records import View
 from esfis.core.text.words import fold
 from esfis.core.types import lines
@@ -26,12 +27,14 @@ NAME_CHARS = 50
 def export(context: Context, caller: Caller, folder: Path, progress: Progress) -> Exported:
     """Write the missing notes. A memory never changes, so an existing note is never rewritten."""
     if os.path.isfile(folder):
-        raise InvalidInput(f"Cannot export to {folder}: it is a file, not a folder.")
+        raise InvalidInput("Cannot export to {path}: it is a file, not a folder.", path=folder)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return _export(context, caller, real(folder), progress)
     except OSError as error:
-        raise StoreError(f"Cannot write to {folder}: {error.strerror}.") from error
+        raise StoreError(
+            "Cannot write to {path}: {cause}.", path=folder, cause=system_cause(error)
+        ) from error
 
 
 def _export(context: Context, caller: Caller, folder: Path, progress: Progress) -> Exported:

@@ -13,14 +13,19 @@ from esfis.core.importers.discovery import File
 from esfis.core.importers.markdown.statements import SHORT_CHARS
 from esfis.core.importers.note import EVERYWHERE, Note, Place, digest
 from esfis.core.importers.readers import READERS, Reader
-from esfis.core.importers.readers.document import INDEX
-from esfis.core.importers.readers.input_file import PASTED, InputFile, Unwanted
+from esfis.core.importers.readers.input_file import (
+    PASTED,
+    IndexOfNotes,
+    InputFile,
+    OnlyWithAll,
+    Unwanted,
+)
+from esfis.core.messages import Message, joined, system_cause
 from esfis.core.storage.sources import Source
 from esfis.core.types.results import Skipped
 from esfis.core.util import archives, times
 
-UNKNOWN = "It is in none of the formats that esfis imports."
-FOR_ALL = "It is not a Markdown note with a description, so only --all reads it."
+UNKNOWN = Message("It is in none of the formats that esfis imports.")
 
 _ACCOUNT_FILES = ("users", "user", "login_history")
 _TEMPLATES = re.compile(r"(?i)[\W\d_]*(?:templates?|plantill[ae]s)")
@@ -64,10 +69,14 @@ class FileReader:
             reading.skipped.append(Skipped(file.path, str(error)))
         except OSError as error:
             reading.is_whole = False
-            reading.skipped.append(Skipped(file.path, f"It cannot be read: {error.strerror}."))
+            reading.skipped.append(
+                Skipped(
+                    file.path, Message("It cannot be read: {cause}.", cause=system_cause(error))
+                )
+            )
         else:
             if file.is_named and not (reading.notes or reading.skipped or reading.remarks):
-                reason = UNKNOWN if is_zip else "There is nothing in it to remember."
+                reason = UNKNOWN if is_zip else Message("There is nothing in it to remember.")
                 reading.skipped.append(Skipped(file.path, reason))
         return reading
 
@@ -79,7 +88,9 @@ class FileReader:
         return reading
 
     def _read_member(self, reading: Reading, file: File, opened: InputFile) -> None:
-        name = f"{opened.member.name}: " if opened.beside else ""
+        def named(fault: str) -> str:
+            return joined([str(opened.member.name), fault], ": ") if opened.beside else fault
+
         try:
             if reader := self._reader(file, opened):
                 notes = list(reader.read(opened))
@@ -89,12 +100,18 @@ class FileReader:
             reading.is_whole = False
             is_fault = file.is_named or not isinstance(error, Unwanted)
             # Each of Claude Code's folders has an index, which is not worth a mention.
-            is_index = file.path.stem.upper() == "MEMORY" and str(error) in (INDEX, FOR_ALL)
+            is_index = file.path.stem.upper() == "MEMORY" and isinstance(
+                error, IndexOfNotes | OnlyWithAll
+            )
             if is_fault or not is_index:
-                reading.skipped.append(Skipped(file.path, name + str(error), is_fault))
+                needs_all = isinstance(error, OnlyWithAll)
+                reading.skipped.append(Skipped(file.path, named(str(error)), is_fault, needs_all))
         else:
-            reading.skipped += (Skipped(file.path, name + fault) for fault in opened.faults)
-            reading.remarks += (Skipped(file.path, remark, False) for remark in opened.remarks)
+            reading.skipped += (Skipped(file.path, named(fault)) for fault in opened.faults)
+            reading.remarks += (
+                Skipped(file.path, remark, False, has_conversations=opened.has_conversations)
+                for remark in opened.remarks
+            )
             reading.deleted += opened.deleted
 
     def _reader(self, file: File, opened: InputFile) -> Reader | None:
@@ -108,7 +125,9 @@ class FileReader:
         if reader is None and not opened.beside:
             raise Unwanted(next(iter(opened.faults), UNKNOWN))
         if reader and reader.NEEDS_ALL and not opened.all_files:
-            raise Unwanted(FOR_ALL)
+            raise OnlyWithAll(
+                "It is not a Markdown note with a description, so only --all reads it."
+            )
         if opened.all_files and not opened.is_data and file.path != PASTED:
             vault = self._vault(file.path.parent)
             if vault and not file.is_named and _is_template(file.path.relative_to(vault)):

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from esfis.core.importers.note import file_of
+from esfis.core.messages import Message
 from esfis.core.storage.records import Records
 from esfis.core.types.memory import Memory
 
 # Why an import ends a memory. These are stored, and tell its doing from the user's: what the user
 # has ended stays out, while what an import has ended comes back once a file says it again.
-EDITED = "its file was imported again"
-MOVED = "its file moved"
-DROPPED = "its file no longer says it"
-TAKEN_BACK = "its import was taken back"
+EDITED = Message("its file was imported again")
+MOVED = Message("its file moved")
+DROPPED = Message("its file no longer says it")
+TAKEN_BACK = Message("its import was taken back")
 
 
 @dataclass

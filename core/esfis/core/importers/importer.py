@@ -14,13 +14,14 @@ from typing import TypeVar
 
 from esfis.core.context import Context
 from esfis.core.importers.discovery import Found
-from esfis.core.importers.file_reader import FOR_ALL, FileReader, Reading
+from esfis.core.importers.file_reader import FileReader, Reading
 from esfis.core.importers.history import DROPPED, History, ImportedNote, as_imported
 from esfis.core.importers.note import Note, digest
 from esfis.core.importers.picks import Picks
 from esfis.core.importers.plan import Decision, Plan
 from esfis.core.importers.revisions import Revisions
 from esfis.core.memories import changes
+from esfis.core.messages import Message
 from esfis.core.storage import replay, sources
 from esfis.core.storage.records import Records, last_change
 from esfis.core.storage.sources import Source
@@ -95,7 +96,7 @@ class Import:
             statements=tuple(self._statements),
             skipped=tuple(self._skipped),
             remarks=tuple(dict.fromkeys(self._remarks)),
-            left_for_all=sum(one.reason == FOR_ALL for one in self._skipped),
+            left_for_all=sum(one.needs_all for one in self._skipped),
             vanished=self._vanished(found.roots, revisions) if is_complete else (),
             redacted=tuple(self._redacted),
             cancelled=not is_complete,
@@ -210,10 +211,10 @@ class Import:
         outcome, new, path = decision.outcome, decision.content, Path(note.path)
         self._counts[outcome] += 1
         if outcome == "conflict" and decision.replaces:
-            reason = (
-                f"Conflict: the file has changed, but its memory was corrected as "
-                f"#{decision.replaces.id}, which was kept. To take the file's version, forget "
-                "that and import again."
+            reason = Message(
+                "Conflict: the file has changed, but its memory was corrected as #{id}, "
+                "which was kept. To take the file's version, forget that and import again.",
+                id=decision.replaces.id,
             )
             self._skipped.append(Skipped(path, reason))
         if not new:
@@ -223,7 +224,10 @@ class Import:
         if note.redacted:
             self._redacted[path] = None
         if kind == "fact" and (source.as_instructions or note.kind == "instruction"):
-            remark = f"What has over {inputs.MAX_INSTRUCTION_CHARS:,} characters became a fact."
+            remark = Message(
+                "What has over {limit:,} characters became a fact.",
+                limit=inputs.MAX_INSTRUCTION_CHARS,
+            )
             self._remarks.append(Skipped(path, remark, False))
         if outcome in ("added", "updated"):
             project = records.projects.label(new.project) if new.project else None

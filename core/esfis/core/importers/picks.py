@@ -6,9 +6,6 @@ from pathlib import Path
 
 from esfis.core.types.memory import Kind
 
-# How the remark about an export of conversations ends. The window offers Observe instead.
-FOR_OBSERVE = "To have a model propose memories from them, give it to esfis --observe."
-
 
 @dataclass(frozen=True)
 class Picks:

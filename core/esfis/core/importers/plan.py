@@ -17,6 +17,7 @@ from esfis.core.importers.note import EVERYWHERE, Note, Place, file_of
 from esfis.core.importers.revisions import Revisions
 from esfis.core.memories import changes, duplicates
 from esfis.core.memories.changes import Change, NoteVersion
+from esfis.core.messages import Message
 from esfis.core.projects.resolver import Project, Projects
 from esfis.core.storage.records import Records
 from esfis.core.storage.sources import Source
@@ -42,7 +43,7 @@ class Decision:
         """What to write for this note, if anything."""
         old = (self.replaces,) if self.replaces else ()
         if self.merged_into:
-            return Change(self.merged_into, old, "another memory says it there")
+            return Change(self.merged_into, old, Message("another memory says it there"))
         if not self.content:
             return None
         earlier = self.follows.origin if self.follows else None

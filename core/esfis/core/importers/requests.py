@@ -89,5 +89,7 @@ def refresh(context: Context, caller: Caller) -> Imported | None:
 def _existing(given: str | os.PathLike[str]) -> Path:
     path = Path(os.path.abspath(os.path.expanduser(given)))
     if not given or not os.path.lexists(path):
-        raise InvalidInput(f"{given or 'An empty path'} does not exist. Nothing was imported.")
+        raise InvalidInput(
+            "{path} does not exist. Nothing was imported.", path=given or "An empty path"
+        )
     return path

@@ -56,7 +56,7 @@ def unimport(context: Context, caller: Caller, given: str, dry_run: bool) -> Uni
             if (path := Path(seen.file or "")) in reached or path.is_relative_to(root)
         ]
         if not (its_own or inside):
-            raise InvalidInput(f"Nothing was imported from {given}. See esfis --imports")
+            raise InvalidInput("Nothing was imported from {path}. See esfis --imports", path=given)
         forgotten: dict[int, Memory] = {}
         kept: dict[int, Memory] = {}
         for seen, memory in _in_force(records, its_own):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from esfis.core.memories import duplicates
+from esfis.core.messages import Message
 from esfis.core.projects.resolver import Projects
 from esfis.core.storage import citations
 from esfis.core.storage.log import Entry
@@ -19,8 +20,8 @@ from esfis.core.types.caller import Caller
 from esfis.core.types.draft import Draft
 from esfis.core.types.memory import Content, Memory
 
-CUES_CHANGED = "its cues changed"
-PINNED, UNPINNED = "it was pinned", "it was unpinned"
+CUES_CHANGED = Message("its cues changed")
+PINNED, UNPINNED = Message("it was pinned"), Message("it was unpinned")
 
 
 class NoteVersion(NamedTuple):

@@ -19,7 +19,7 @@ def prepare(context: Context, progress: Progress, most_words: float = math.inf) 
     model = context.model
     model.download(progress)
     if not (embedder := model.embedder()):
-        raise ModelUnavailable(f"Working by words alone: {model.unavailable_reason}.")
+        raise ModelUnavailable("Working by words alone: {cause}.", cause=model.unavailable_reason)
     backfill.fill_all(context, embedder, progress)
     backfill.fill_passages(context, embedder, progress, most_words)
 

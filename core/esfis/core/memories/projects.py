@@ -7,6 +7,7 @@ from pathlib import Path
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput
 from esfis.core.memories import changes, duplicates
+from esfis.core.messages import Message
 from esfis.core.projects import names as names
 from esfis.core.projects.catalog import ProjectRecord, is_folder
 from esfis.core.projects.resolver import Project, Projects
@@ -32,18 +33,23 @@ def listing(context: Context, caller: Caller) -> list[ProjectInfo]:
 
 def rename(context: Context, caller: Caller, old: str, new: str) -> ProjectInfo:
     if fold(new) in (*names.EVERYWHERE, names.CURRENT) or names.is_path(new):
-        raise InvalidInput(f"A project cannot be called {new[:40]!r}. Choose another name.")
+        raise InvalidInput(
+            "A project cannot be called {name!r}. Choose another name.", name=new[:40]
+        )
     with context.writing(caller) as (records, _):
         projects = records.projects
         project = _existing(projects, old, with_memories=True)
         others = filter(None, map(projects.of, records.count_by_project(View(ended=True))))
         if any(names.loose(one.name) == names.loose(new) for one in others if one != project):
             raise InvalidInput(
-                f"Another project is called {new!r}. Choose another name, or merge the two."
+                "Another project is called {name!r}. Choose another name, or merge the two.",
+                name=new,
             )
         _choose_name(projects, project, names.checked(new))
         if (shown := projects.add(project.key).name) != new:
-            raise InvalidInput(f"project_aliases calls this project {shown!r}. Change it there.")
+            raise InvalidInput(
+                "project_aliases calls this project {name!r}. Change it there.", name=shown
+            )
         return _present_info(records, project)
 
 
@@ -71,9 +77,11 @@ def _choose_name(projects: Projects, project: Project, name: str, *others: Proje
 def _existing(projects: Projects, argument: str, *, with_memories: bool = False) -> Project:
     project = projects.find(argument)
     if project is None:
-        raise InvalidInput(f"There is no project {argument[:200]!r}. See esfis --projects")
+        raise InvalidInput(
+            "There is no project {name!r}. See esfis --projects", name=argument[:200]
+        )
     if with_memories and not projects.has_memories(project):
-        raise InvalidInput(f"The project {project.name!r} has no memories yet.")
+        raise InvalidInput("The project {name!r} has no memories yet.", name=project.name)
     return project
 
 
@@ -88,7 +96,9 @@ def _end_twins(records: Records, writer: Writer, key: str) -> None:
             ):
                 kept, ended = pair
                 changes.write(
-                    records, writer, changes.Change(kept, (ended,), "its project was merged")
+                    records,
+                    writer,
+                    changes.Change(kept, (ended,), Message("its project was merged")),
                 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from esfis.core.context import Context
 from esfis.core.errors import EsfisError
 from esfis.core.memories import changes, review
+from esfis.core.messages import Message
 from esfis.core.search import passages, vectors
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
@@ -86,7 +87,7 @@ def restore(context: Context, caller: Caller, memory_id: int) -> Saved:
     with context.reading(caller) as records:
         old = records.get(memory_id)
     content = Content.of(old)
-    draft = Draft(content, reason="another version was restored").stating(
+    draft = Draft(content, reason=Message("another version was restored")).stating(
         restores=old.id, expires_at=None if old.expired else content.expires_at
     )
 

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from esfis.core.messages import Message
 from esfis.core.observe.provider import BadReply, Provider
 
 Json = Mapping[str, Any]
 
 EFFORT = "reasoning_effort"
 
-REFUSED = "The model refused to read this text."
-TRUNCATED = "The model's reply was cut short. Try a shorter text, or another model."
-MALFORMED = "The model's reply was not the list that was asked for. Try again, or another model."
+REFUSED = Message("The model refused to read this text.")
+TRUNCATED = Message("The model's reply was cut short. Try a shorter text, or another model.")
+MALFORMED = Message(
+    "The model's reply was not the list that was asked for. Try again, or another model."
+)
 
 
 class Api(Protocol):

@@ -88,7 +88,7 @@ class Client:
             try:
                 return await self._request(self._api.path, body)
             except Rejected as error:  # an older Ollama does not know the value "none"
-                if not re.search("think|reasoning", str(error.values["cause"])):
+                if not re.search("think|reasoning", str(error.message.values["cause"])):
                     raise
                 self._takes_effort = False
         return await self._request(self._api.path, {k: v for k, v in body.items() if k != EFFORT})

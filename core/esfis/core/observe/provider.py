@@ -85,11 +85,7 @@ class Provider:
 
 
 class ProviderError(EsfisError):
-    """A provider's failure. It keeps the values that its message names."""
-
-    def __init__(self, template: str, **values: object) -> None:
-        super().__init__(template.format(**values))
-        self.values = values
+    """A provider's failure."""
 
 
 class PassingFault(ProviderError, TemporaryError):

@@ -24,7 +24,9 @@ ENCODING_CHARS = 200
 
 def checked(name: str) -> str:
     if len(name) > MAX_NAME_CHARS or not name.isprintable():
-        raise InvalidInput(f"A project's name is one line of at most {MAX_NAME_CHARS} letters.")
+        raise InvalidInput(
+            "A project's name is one line of at most {limit} letters.", limit=MAX_NAME_CHARS
+        )
     return name
 
 

@@ -204,7 +204,11 @@ class Projects:
             return here
         if len(found) > 1:
             choices = ", ".join(self._choices(found)[:CHOICES_NAMED])
-            raise InvalidInput(f"The project name {name!r} is ambiguous. Use one of: {choices}")
+            raise InvalidInput(
+                "The project name {name!r} is ambiguous. Use one of: {choices}",
+                name=name,
+                choices=choices,
+            )
         return found[0] if found else None
 
     def _worktree_names(self) -> set[str]:

@@ -11,11 +11,12 @@ from urllib.parse import quote
 from sqlalchemy import URL, Connection, NullPool, create_engine
 
 from esfis.core.errors import StoreTooNew
+from esfis.core.messages import Message
 from esfis.core.storage import migrations
 from esfis.core.util import files
 from esfis.core.util.home import BUSY_TIMEOUT_S, Home
 
-CUT_SHORT = "its last page is incomplete"
+CUT_SHORT = Message("its last page is incomplete")
 
 
 def connect(path: Path) -> Connection:
@@ -90,8 +91,11 @@ def version(db: Connection) -> int:
     found = _pragma(db, "user_version")
     if found > len(migrations.STEPS):
         raise StoreTooNew(
-            f"A newer release of esfis wrote {path_of(db)} (schema {found}; this one "
-            f"knows {len(migrations.STEPS)}). Nothing was changed. Upgrade esfis, and restart it."
+            "A newer release of esfis wrote {path} (schema {found}; this one knows "
+            "{known}). Nothing was changed. Upgrade esfis, and restart it.",
+            path=path_of(db),
+            found=found,
+            known=len(migrations.STEPS),
         )
     return found
 

@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from sqlalchemy.exc import DBAPIError
 
 from esfis.core.errors import StoreDamaged, StoreError
+from esfis.core.messages import Message
 from esfis.core.util.home import Home
 
 OF_SQLITE = (DBAPIError, sqlite3.Error)
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
 _NO_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _READ_ONLY = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
-_REBUILD = "Run esfis --rebuild, which makes it again from the log."
+_REBUILD = Message("Run esfis --rebuild, which makes it again from the log.")
 
 
 @contextmanager
@@ -29,16 +30,25 @@ def explained(home: Home) -> Iterator[None]:
                 raise TimeoutError from error
             if _is_damage(error):
                 raise damaged(home, cause) from error
-            advice = _REBUILD.replace("Run", "If that persists, run")
+            advice = Message(
+                "If that persists, run esfis --rebuild, which makes it again from the log."
+            )
             if code in _NO_SPACE:
-                advice = "See that the disk has space."
+                advice = Message("See that the disk has space.")
             elif code in _READ_ONLY:
-                advice = f"See that you may write in {home.root}."
-            raise StoreError(f"Cannot use {home.database}: {cause}. {advice}") from error
+                advice = Message("See that you may write in {path}.", path=home.root)
+            raise StoreError(
+                "Cannot use {path}: {cause}. {advice}",
+                path=home.database,
+                cause=cause,
+                advice=advice,
+            ) from error
 
 
 def damaged(home: Home, cause: object) -> StoreDamaged:
-    return StoreDamaged(f"{home.database} is damaged: {cause}. {_REBUILD}")
+    return StoreDamaged(
+        "{path} is damaged: {cause}. {advice}", path=home.database, cause=cause, advice=_REBUILD
+    )
 
 
 def means_unwritable(error: StoreError) -> bool:

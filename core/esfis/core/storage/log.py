@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from esfis.core.errors import StoreTooNew
+from esfis.core.messages import Message
 from esfis.core.types import lines
 from esfis.core.types.inputs import MAX_INTEGER
 from esfis.core.types.memory import CONTENT_FIELDS, Confidence, Content, Kind, is_time
@@ -144,8 +145,14 @@ def read(path: Path, start: int = 0, end: int | None = None) -> Iterator[Line]:
             except (ValueError, RecursionError) as error:
                 yield Line(number, start, line, list(whole_entries(line, path)), str(error))
             except StoreTooNew as error:
-                place = f"line {number}" if is_whole else f"the line at byte {start}"
-                raise StoreTooNew(f'{error} If you edited the log, check "v" in {place}.') from None
+                place = (
+                    Message("line {n}", n=number)
+                    if is_whole
+                    else Message("the line at byte {n}", n=start)
+                )
+                raise StoreTooNew(
+                    '{cause} If you edited the log, check "v" in {what}.', cause=error, what=place
+                ) from None
             start += len(line)
 
 
@@ -166,8 +173,11 @@ def _decode(line: bytes, path: Path) -> Entry:
     # A newer format may sum differently. Only our own checksum shows that "v" itself was altered.
     if is_newer and stated != _checksum(found | {"v": FORMAT}):
         raise StoreTooNew(
-            f"A newer release of esfis wrote {path} (format {version}; this one knows {FORMAT}). "
-            "Nothing was changed. Upgrade esfis."
+            "A newer release of esfis wrote {path} (format {found}; this one knows "
+            "{known}). Nothing was changed. Upgrade esfis.",
+            path=path,
+            found=version,
+            known=FORMAT,
         )
     values = values_of(found)
     for key in ("at", "op", "id", _NEEDS.get(values.get("op", ""), "op")):

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, or_, select
 
 from esfis.core.errors import Conflict, MemoryNotFound
+from esfis.core.messages import Message
 from esfis.core.projects.resolver import Projects
 from esfis.core.storage import citations, conflicts, database
 from esfis.core.storage.schema import (
@@ -257,13 +258,20 @@ class Records:
     def conflict(self, memory: Memory) -> Conflict:
         """The error for changing a memory that is no longer active."""
         current = self.current_version(memory.id)
-        fate = f"superseded by #{memory.superseded_by}" if memory.superseded_by else "forgotten"
+        fate = (
+            Message("superseded by #{id}", id=memory.superseded_by)
+            if memory.superseded_by
+            else "forgotten"
+        )
         if current:
-            advice = f"The current version is #{current.id}: use that id."
+            advice = Message("The current version is #{id}: use that id.", id=current.id)
         else:
-            advice = "No version of it is active: save a new memory instead."
+            advice = Message("No version of it is active: save a new memory instead.")
         return Conflict(
-            f"Memory #{memory.id} was already {fate}. {advice}", current.id if current else None
+            Message(
+                "Memory #{id} was already {what}. {advice}", id=memory.id, what=fate, advice=advice
+            ),
+            current.id if current else None,
         )
 
     def _linked(self, memory_id: int, *, later: bool) -> set[int]:

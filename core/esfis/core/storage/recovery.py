@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection, func, update
 
 from esfis.core.errors import StoreDamaged, StoreError
+from esfis.core.messages import system_cause
 from esfis.core.storage import database, failures, log, replay, scrub
 from esfis.core.storage.comparison import Comparison, compare, sound_entries
 from esfis.core.storage.log import Stamp
@@ -93,9 +94,12 @@ def apply_missing(db: Connection, home: Home) -> Comparison:
     stamp, found = log.stamp(home.log), compare(db, home.log)
     if found.rivals:
         raise StoreDamaged(
-            f"{home.log} and {home.database} are of different stores: #{found.rivals[0]} is "
-            "not the same memory in both. To keep the log's, run esfis --rebuild. To keep the "
-            "database's, move the log away."
+            "{log} and {database} are of different stores: #{id} is not the same memory in "
+            "both. To keep the log's, run esfis --rebuild. To keep the database's, move "
+            "the log away.",
+            log=home.log,
+            database=home.database,
+            id=found.rivals[0],
         )
     # New damaged lines are read again too, so that each is reported once.
     seen = replay.position(db).bytes
@@ -108,9 +112,11 @@ def apply_missing(db: Connection, home: Home) -> Comparison:
 def need_log(home: Home) -> None:
     if not files.size(home.log):
         raise StoreError(
-            f"{home.database} is damaged or has a schema that esfis does not know, and there is no "
-            f"{home.log.name} to rebuild it from. It was left untouched. Move it away to start "
-            "a new store."
+            "{path} is damaged or has a schema that esfis does not know, and there is no "
+            "{log} to rebuild it from. It was left untouched. Move it away to start a new "
+            "store.",
+            path=home.database,
+            log=home.log.name,
         )
 
 
@@ -131,8 +137,10 @@ def made_from_log(
                 faults = replay.apply_log(db, home.log, 0, until, progress)
             if faults.damaged and not last_change(db):
                 raise StoreError(
-                    f"No line of {home.log} can be read, so nothing was rebuilt from it. It must "
-                    "be UTF-8, with one JSON object a line. Move it away to start a new store."
+                    "No line of {path} can be read, so nothing was rebuilt from it. It "
+                    "must be UTF-8, with one JSON object a line. Move it away to start a "
+                    "new store.",
+                    path=home.log,
                 )
             if replay.deleted(db):
                 database.wipe_free_space(db)
@@ -155,8 +163,10 @@ def move_into_place(new: Connection, home: Home, *, keep: bool) -> Path | None:
         files.remove_database(home.database)
     except PermissionError as error:
         raise StoreError(
-            f"{home.database} must be rebuilt, and cannot be moved: {error.strerror}. Close the "
-            "window and the assistants that use esfis, and try again."
+            "{path} must be rebuilt, and cannot be moved: {cause}. Close the window and "
+            "the assistants that use esfis, and try again.",
+            path=home.database,
+            cause=system_cause(error),
         ) from error
     database.path_of(new).rename(home.database)
     files.sync_folder(home.root)

@@ -179,7 +179,7 @@ def entries(db: Connection, sound: Mapping[ChangeId, Entry]) -> Iterator[Entry]:
     """
     uids, gone = added(db), deleted(db)
     if lost := uids.keys() - gone - set(db.scalars(select(memories.c.id))):
-        raise StoreDamaged(f"The database has lost #{min(lost)}. Run esfis --rebuild.")
+        raise StoreDamaged("The database has lost #{id}. Run esfis --rebuild.", id=min(lost))
     names = {row.key: row.name for row in db.execute(select(projects))}
     imported = {
         row.id: {"origin": row.origin, "digest": row.digest} for row in db.execute(select(notes))

@@ -41,7 +41,9 @@ def load(home: Home) -> dict[Source, str]:
         return {}
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError) as error:
         raise InvalidInput(
-            f"{home.imports} is damaged ({error}). Delete it, and import again."
+            "{path} is damaged ({cause}). Delete it, and import again.",
+            path=home.imports,
+            cause=error,
         ) from error
 
 

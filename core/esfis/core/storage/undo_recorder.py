@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from esfis.core.messages import Message
 from esfis.core.storage import sources
 from esfis.core.storage.log import Entry
 from esfis.core.storage.sources import Source, SourceId
@@ -17,7 +18,7 @@ class Step:
     added: set[int] = field(default_factory=set)
     ended: dict[int, int | None] = field(default_factory=dict)  # each with its successor
     kept: list[list[str]] = field(default_factory=list)  # groups of look-alikes, as uids
-    reason: str = "it was undone"  # for ending what it added
+    reason: str = Message("it was undone")  # for ending what it added
     # The rest is only for an import, or for taking one back.
     is_import: bool = False
     watched: dict[SourceId, Source | None] = field(default_factory=dict)  # as each was before

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from esfis.core.context import Context
 from esfis.core.errors import EsfisError, StoreBusy, StoreClosed
+from esfis.core.messages import Message
 from esfis.core.storage import log
 from esfis.core.types.results import Synced
 
@@ -46,7 +47,11 @@ class BackgroundSync:
         sender = threading.Thread(target=lambda: outcome.append(self._send()), daemon=True)
         sender.start()
         sender.join(BRIEFLY_S)
-        return outcome[0] if outcome else "Sync has not finished sending. It goes on next time."
+        return (
+            outcome[0]
+            if outcome
+            else Message("Sync has not finished sending. It goes on next time.")
+        )
 
     def _send(self) -> str | None:
         from esfis.core.sync.exchange import exchange

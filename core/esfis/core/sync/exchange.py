@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from esfis.core.context import NOBODY, Context
 from esfis.core.errors import InvalidInput, StoreBusy, StoreClosed, StoreError
+from esfis.core.messages import to_stored
 from esfis.core.storage import replay
 from esfis.core.storage.records import last_change
 from esfis.core.sync import changes, folder, ledger, membership, merge, shared_projects, status
@@ -94,7 +95,7 @@ class _Exchange:
             failure = status.folder_failure(path, error)
         except StoreError as error:
             failure = str(error)
-        ledger.set_marks(began_at=None, failure=failure, conflicts=self._conflicts())
+        ledger.set_marks(began_at=None, failure=to_stored(failure), conflicts=self._conflicts())
         if receives and not failure:
             ledger.set_marks(at=times.now())
         ledger.commit()

@@ -7,21 +7,12 @@ from typing import Literal
 
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput, StoreError
+from esfis.core.messages import Message
 from esfis.core.sync import exchange, folder, membership
 from esfis.core.sync.encryption import Keys, Unreadable
 from esfis.core.sync.membership import Membership
 from esfis.core.util import files
 from esfis.core.util.home import Home
-
-# Why a folder cannot be joined when no file in it opens. The first that applies is given.
-_REFUSALS = {
-    "other passphrase": "That is not the passphrase of {path}.",
-    "newer": "A newer release of esfis wrote {path}. Upgrade esfis.",
-    "damaged": (
-        "No file in {path} has arrived whole, so the passphrase cannot be checked. "
-        "Wait for the folder to synchronise."
-    ),
-}
 
 
 def located(home: Home, given: str) -> Path:
@@ -31,11 +22,13 @@ def located(home: Home, given: str) -> Path:
     real, root = files.real(path), files.real(home.root)
     if root.is_relative_to(real) or real.is_relative_to(root):
         raise InvalidInput(
-            f"{path} overlaps esfis's home, {home.root}, which must not be synchronised. "
-            "Choose a folder apart from it."
+            "{path} overlaps esfis's home, {home}, which must not be synchronised. Choose "
+            "a folder apart from it.",
+            path=path,
+            home=home.root,
         )
     if not os.path.isdir(path if os.path.lexists(path) else path.parent):
-        raise InvalidInput(f"{path} is not a folder, and cannot be made. Check the path.")
+        raise InvalidInput("{path} is not a folder, and cannot be made. Check the path.", path=path)
     return path
 
 
@@ -65,7 +58,8 @@ def join(home: Home, path: Path, passphrase: str) -> None:
     member = _member(home, path)
     if member and member.keys.secret != keys.secret and is_new(path):  # it may be unmounted
         raise InvalidInput(
-            f"That is not the passphrase of {path}. To start afresh, first run esfis --unsync"
+            "That is not the passphrase of {path}. To start afresh, first run esfis --unsync",
+            path=path,
         )
     with home.explaining_failures():
         path.mkdir(exist_ok=True)
@@ -105,6 +99,17 @@ def _open_any(path: Path, keys: Keys) -> None:
             faults.add("damaged")
         else:
             return
-    if refusal := next((said for fault, said in _REFUSALS.items() if fault in faults), None):
-        raise InvalidInput(f"{refusal.format(path=path)} Nothing was changed.")
-    keys.choose_salt()
+    if "other passphrase" in faults:
+        cause = Message("That is not the passphrase of {path}.", path=path)
+    elif "newer" in faults:
+        cause = Message("A newer release of esfis wrote {path}. Upgrade esfis.", path=path)
+    elif "damaged" in faults:
+        cause = Message(
+            "No file in {path} has arrived whole, so the passphrase cannot be checked. "
+            "Wait for the folder to synchronise.",
+            path=path,
+        )
+    else:
+        keys.choose_salt()
+        return
+    raise InvalidInput("{cause} Nothing was changed.", cause=cause)

@@ -55,8 +55,10 @@ def opened(home: Home) -> Iterator["Ledger"]:
     except sqlite3.Error as error:
         if type(error) is sqlite3.DatabaseError:  # a full or locked file gives a subclass
             files.remove_database(home.sync_ledger)
-            raise Damaged(f"{home.sync_ledger} was damaged. Run esfis --sync") from error
-        raise StoreError(f"Cannot use {home.sync_ledger}: {error}.") from error
+            raise Damaged("{path} was damaged. Run esfis --sync", path=home.sync_ledger) from error
+        raise StoreError(
+            "Cannot use {path}: {cause}.", path=home.sync_ledger, cause=error
+        ) from error
 
 
 class Damaged(StoreError):

@@ -30,7 +30,7 @@ def load(home: Home) -> Membership | None:
         return None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise StoreError(
-            f"{home.sync} is damaged. Run esfis --sync FOLDER again: nothing is lost."
+            "{path} is damaged. Run esfis --sync FOLDER again: nothing is lost.", path=home.sync
         ) from error
 
 

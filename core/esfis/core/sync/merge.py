@@ -12,6 +12,7 @@ from sqlalchemy import text
 from esfis.core.context import NOBODY, Context
 from esfis.core.memories import changes, delete, duplicates
 from esfis.core.memories.changes import Change
+from esfis.core.messages import Message
 from esfis.core.storage import database, replay
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
@@ -19,7 +20,7 @@ from esfis.core.sync import shared_projects
 from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Deleted
 
-SAVED_TWICE = "another computer saved the same"
+SAVED_TWICE = Message("another computer saved the same")
 
 _OLDER = "CASE link.op WHEN 'add' THEN link.other ELSE link.id END"
 _NEWER = "CASE link.op WHEN 'add' THEN link.id ELSE link.other END"
@@ -86,11 +87,11 @@ def _carry_ending_over(records: Records, writer: Writer, old: Memory) -> None:
             elif corrections:
                 correction = min(corrections, key=lambda one: one.uid)
                 if correction.id not in records.earlier_ids(version.id):
-                    writer.supersede(version, correction, "another computer corrected it")
+                    writer.supersede(version, correction, Message("another computer corrected it"))
                     if bool(version.pinned_at) != bool(old.pinned_at):
                         _carry_pin_over(records, writer, version, correction)
             elif any(row.op == "forget" for row in endings):
-                writer.forget(version, "another computer forgot it")
+                writer.forget(version, Message("another computer forgot it"))
 
 
 def _carry_pin_over(records: Records, writer: Writer, version: Memory, correction: Memory) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from esfis.core.context import NOBODY, Context
 from esfis.core.errors import EsfisError
+from esfis.core.messages import Message, from_stored, system_cause, to_stored
 from esfis.core.storage.records import last_change
 from esfis.core.sync import ledger, membership
 from esfis.core.sync.folder import Listing
@@ -20,26 +21,25 @@ OVERDUE_S = 120
 
 # What is said of each thing that is stuck. All count as waiting but another passphrase's files.
 _STUCK = {
-    "newer": "A newer release of esfis wrote {files}. Upgrade esfis on this computer.",
+    "newer": "A newer release of esfis wrote {what}. Upgrade esfis on this computer.",
     "other passphrase": (
-        "Another passphrase was used for {files} in the folder. If that is one of your computers, "
+        "Another passphrase was used for {what} in the folder. If that is one of your computers, "
         "run esfis --sync with a new folder and the same passphrase on each."
     ),
     "damaged": (
-        "{files} came cut short or altered, such as {example}. If that lasts, delete it: the "
+        "{what} came cut short or altered, such as {example}. If that lasts, delete it: the "
         "computer that wrote it puts back what it held."
     ),
-    "unreadable": "{files} could not be read, such as {example}.",
-    "evicted": "{files} must be downloaded. Tell the service to keep the folder on this computer.",
-    "waiting": "The memories that {changes} refer to have not arrived yet.",
+    "unreadable": "{what} could not be read, such as {example}.",
+    "evicted": "{what} must be downloaded. Tell the service to keep the folder on this computer.",
+    "waiting": "The memories that {what} refer to have not arrived yet.",
 }
-_COPIES = "A text that was scrubbed is also in {}. To erase it there, run: {}"
 
 
 def stuck(
     listing: Listing, files: Sequence[File], errors: Mapping[str, str | None], waiting: int
-) -> tuple[int, list[str]]:
-    """How many files and changes wait, and a sentence for each reason."""
+) -> tuple[int, list[object]]:
+    """How many files and changes wait, and a message for each reason, for the ledger to keep."""
     states: dict[str | None, str] = {
         file.name: file.state for file in files if file.name in listing
     }
@@ -50,23 +50,32 @@ def stuck(
     examples["unreadable"] = next((f"{name} ({cause})" for name, cause in errors.items()), None)
     found = {reason: counts[reason] for reason in _STUCK if counts[reason]}
     said = [
-        _STUCK[reason].format(
-            files=lines.counted(count, "file"),
-            changes=lines.counted(count, "change"),
+        Message(
+            _STUCK[reason],
+            what=lines.counted(count, "change" if reason == "waiting" else "file"),
             example=examples.get(reason),
         )
         for reason, count in found.items()
     ]
-    return sum(found.values()) - found.get("other passphrase", 0), said
+    return sum(found.values()) - found.get("other passphrase", 0), list(map(to_stored, said))
 
 
 def folder_failure(folder: Path, error: OSError) -> str:
-    advice = " Connect its drive, or make the folder again." * isinstance(error, FileNotFoundError)
-    return f"Cannot use {folder}: {error.strerror}.{advice} Changes are kept here until it works."
+    advice = (
+        Message(" Connect its drive, or make the folder again.")
+        if isinstance(error, FileNotFoundError)
+        else ""
+    )
+    return Message(
+        "Cannot use {path}: {cause}.{advice} Changes are kept here until it works.",
+        path=folder,
+        cause=system_cause(error),
+        advice=advice,
+    )
 
 
 def unclean(path: Path) -> str:
-    return f"{path} may still hold a text that was scrubbed."
+    return Message("{path} may still hold a text that was scrubbed.", path=path)
 
 
 def of(
@@ -78,10 +87,17 @@ def of(
     notices: Sequence[str] = (),
 ) -> Synced:
     own, now = membership.device_id(home), times.now()
-    at, failure = opened.mark("at"), opened.mark("failure")
-    waiting, problems = opened.mark("stuck") or (0, [])
+    at, failure = opened.mark("at"), from_stored(opened.mark("failure"))
+    waiting, reasons = opened.mark("stuck") or (0, [])
+    problems = list(map(from_stored, reasons))
     if copies := opened.mark("copies"):
-        problems = [*problems, _COPIES.format(lines.ids(copies), lines.scrub_command(copies))]
+        problems.append(
+            Message(
+                "A text that was scrubbed is also in {ids}. To erase it there, run: {command}",
+                ids=lines.ids(copies),
+                command=lines.scrub_command(copies),
+            )
+        )
     others = (
         Device(name, times.local(min(heard, now)), is_this=False)
         for device_id, name, heard in opened.devices()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from esfis.core.errors import InvalidInput
+from esfis.core.messages import Message
 from esfis.core.text.words import fold
 from esfis.core.transcripts import formats, sources, streams
 from esfis.core.transcripts.chat import WRONG_SHAPE, Chat, Reader
@@ -73,8 +74,10 @@ class Export:
         """The chosen conversations in one text, each under its heading."""
         if (size := size_of(chosen)) > MAX_CONVERSATION_BYTES:
             raise InvalidInput(
-                f"The chosen conversations have {size / MIB:,.1f} MiB, over the limit of "
-                f"{MAX_CONVERSATION_BYTES // MIB} MiB at a time. Choose fewer, by date or by title."
+                "The chosen conversations have {n:,.1f} MiB, over the limit of {limit} MiB "
+                "at a time. Choose fewer, by date or by title.",
+                n=size / MIB,
+                limit=MAX_CONVERSATION_BYTES // MIB,
             )
         wanted: dict[_File, dict[int, Listed]] = {}
         for one in chosen:
@@ -124,8 +127,8 @@ def matching(
     until: str | None = None,
 ) -> list[Listed]:
     """Those from a period that have any of these texts in their title."""
-    start = times.parse_past(since, "The start", is_start=True) if since else 0
-    end = times.parse_past(until, "The end") if until else times.KNOWN.stop
+    start = times.parse_past(since, Message("The start"), is_start=True) if since else 0
+    end = times.parse_past(until, Message("The end")) if until else times.KNOWN.stop
     wanted = [" ".join(fold(title).split()) for title in titles]
     return [
         one

@@ -52,10 +52,14 @@ def _is_export(path: Path) -> bool:
 def _spoken(head: bytes, stream: IO[bytes]) -> str:
     if not (reader := formats.reader_for(head) or _for_any_log(head)):
         if alike := formats.resembled(head):  # as plain text, its tools' output would be sent
-            raise InvalidInput(f"It is not laid out as {alike.name} writes it. Open the original.")
+            raise InvalidInput(
+                "It is not laid out as {program} writes it. Open the original.", program=alike.name
+            )
         return _plain(stream)
     if reader.is_export:
-        raise InvalidInput(f"It is an export of {reader.name}. Open its file, to choose from it.")
+        raise InvalidInput(
+            "It is an export of {program}. Open its file, to choose from it.", program=reader.name
+        )
     return reader.chat(next(reader.split(stream))).text
 
 

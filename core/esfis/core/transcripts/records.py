@@ -37,7 +37,9 @@ def items(stream: IO[bytes]) -> Iterator[Any]:
             parser.send(chunk)
             pending = 0 if found else pending + len(chunk)
             if pending > MAX_ITEM_BYTES:
-                raise InvalidInput(f"One conversation in it is over {MAX_ITEM_BYTES // MIB} MiB.")
+                raise InvalidInput(
+                    "One conversation in it is over {limit} MiB.", limit=MAX_ITEM_BYTES // MIB
+                )
             yield from found
             found.clear()
         parser.close()

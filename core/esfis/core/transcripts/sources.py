@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from esfis.core.errors import InvalidInput
+from esfis.core.messages import system_cause
 from esfis.core.util import archives, files
 from esfis.core.util.archives import Member
 
@@ -20,7 +21,7 @@ def within(path: Path) -> Iterator[tuple[str, Member]]:
     They are picked by name, so that the account's details beside them are never opened.
     """
     if files.is_database(path):
-        raise InvalidInput(f"{path} is a database, not a conversation.")
+        raise InvalidInput("{path} is a database, not a conversation.", path=path)
     if os.path.isdir(path):
         for folder, subfolders, names in os.walk(path):
             subfolders.sort()
@@ -41,9 +42,11 @@ def explained(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InvalidInput(f"Cannot read {name}: {error.strerror or error}.") from error
+        raise InvalidInput(
+            "Cannot read {path}: {cause}.", path=name, cause=system_cause(error)
+        ) from error
     except InvalidInput as error:
-        raise InvalidInput(f"Cannot read {name}. {error}") from error
+        raise InvalidInput("Cannot read {path}. {cause}", path=name, cause=error) from error
 
 
 def _is_likely(path: PurePath) -> bool:

@@ -44,7 +44,9 @@ def may_be_json(head: bytes) -> bool:
 
 
 def not_utf8() -> InvalidInput:
-    return InvalidInput(f"A file of over {MAX_DECODED_BYTES // MIB} MiB must be UTF-8 text.")
+    return InvalidInput(
+        "A file of over {limit} MiB must be UTF-8 text.", limit=MAX_DECODED_BYTES // MIB
+    )
 
 
 class _Rewound(io.RawIOBase):

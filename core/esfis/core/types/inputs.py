@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TypeVar, get_args
 
 from esfis.core.errors import InvalidInput
+from esfis.core.messages import Message
 from esfis.core.text import secrets
 from esfis.core.text.words import normalized
 from esfis.core.types.memory import Confidence, Kind
@@ -43,7 +44,7 @@ class InputValidator:
 
     def text(self, value: str, name: str = "text", limit: int = MAX_TEXT_BYTES) -> str:
         if not (cleaned := self.passage(value, name, limit).strip()):
-            raise InvalidInput(f"The {name} is empty.")
+            raise InvalidInput("The {field} is empty.", field=Message(name))
         return cleaned
 
     def label(self, value: str | None, name: str) -> str | None:
@@ -61,12 +62,15 @@ class InputValidator:
         if isinstance(value, str):  # screened whole, since a secret may have a semicolon before it
             value = re.split(r"[;\n]", self.passage(value, name))
         if not all(isinstance(phrase, str) for phrase in value):
-            raise InvalidInput(f"Each {name} must be text.")
+            raise InvalidInput("Each {field} must be text.", field=Message(name))
         tidied = (" ".join((self.label(phrase, name) or "").split()) for phrase in value)
         found = tuple(dict.fromkeys(filter(None, tidied)))
         if len(found) > most or any(len(phrase) > MAX_PHRASE_CHARS for phrase in found):
             raise InvalidInput(
-                f"Give at most {most} {name}s, each of at most {MAX_PHRASE_CHARS} characters."
+                "Give at most {n} {field}s, each of at most {limit} characters.",
+                n=most,
+                field=Message(name),
+                limit=MAX_PHRASE_CHARS,
             )
         return found
 
@@ -74,9 +78,13 @@ class InputValidator:
         """Check part of a text. Unlike a whole text, it may be empty and keeps its outer spaces."""
         check_size(value, name, limit)
         if _SURROGATE.search(value):
-            raise InvalidInput(f"The {name} is not valid Unicode. Send it as UTF-8.")
+            raise InvalidInput(
+                "The {field} is not valid Unicode. Send it as UTF-8.", field=Message(name)
+            )
         if "\0" in value:
-            raise InvalidInput(f"The {name} contains a NUL character. Send plain UTF-8 text.")
+            raise InvalidInput(
+                "The {field} contains a NUL character. Send plain UTF-8 text.", field=Message(name)
+            )
         # Line ends and accents are normalised, so that grep finds the text in the log.
         value = normalized("NFC", _LINE_END.sub("\n", value) if "\r" in value else value)
         value, found = secrets.redact(value)
@@ -87,14 +95,18 @@ class InputValidator:
 def check_size(value: str, name: str, limit: int) -> None:
     if len(value) > limit or len(value.encode(errors="replace")) > limit:
         size = f"{limit // KIB} KiB" if limit < KIB * KIB else f"{limit // KIB // KIB} MiB"
-        raise InvalidInput(f"The {name} is over the limit of {size}.")
+        raise InvalidInput(
+            "The {field} is over the limit of {size}.", field=Message(name), size=size
+        )
 
 
 def check_instruction(text: str) -> None:
     if len(text) > MAX_INSTRUCTION_CHARS:
         raise InvalidInput(
-            f"The instruction has {len(text):,} characters, over the limit of "
-            f"{MAX_INSTRUCTION_CHARS:,}. Shorten it, or save it as a fact."
+            "The instruction has {n:,} characters, over the limit of {limit:,}. Shorten "
+            "it, or save it as a fact.",
+            n=len(text),
+            limit=MAX_INSTRUCTION_CHARS,
         )
 
 
@@ -128,4 +140,9 @@ def _choice(value: str | None, name: str, choices: tuple[_Choice, ...]) -> _Choi
     for choice in choices:
         if value.strip().lower() == choice:
             return choice
-    raise InvalidInput(f"{name} must be one of {', '.join(choices)}, not {value[:40]!r}.")
+    raise InvalidInput(
+        "{name} must be one of {choices}, not {value!r}.",
+        name=name,
+        choices=", ".join(choices),
+        value=value[:40],
+    )

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from operator import methodcaller
 
+from esfis.core.messages import Message
 from esfis.core.types.memory import Match, Memory, has_body
 from esfis.core.types.results import ProjectInfo, Saved, Selection, Synced, Use
 
@@ -50,7 +51,7 @@ def shortened(text: str, limit: int) -> str:
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    return Message("{n:,} " + (one if count == 1 else many or f"{one}s"), n=count)
 
 
 def ids(numbers: Iterable[int]) -> str:

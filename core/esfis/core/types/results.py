@@ -224,6 +224,8 @@ class Skipped:
     path: Path
     reason: str
     is_fault: bool = True  # False for a file in a folder that is simply of no interest
+    needs_all: bool = False  # `all_files` would read it
+    has_conversations: bool = False  # Observe can read it
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Member:
 
     def read(self, limit: int) -> bytes:
         if len(data := self.head(limit + 1)) > limit:
-            raise InvalidInput(f"It is over the limit of {limit // MIB} MiB.")
+            raise InvalidInput("It is over the limit of {limit} MiB.", limit=limit // MIB)
         return data
 
 
@@ -58,7 +58,7 @@ def members(path: Path) -> list[Member]:
     # zipfile stops reading a member at the size that it states, so these sizes can be trusted.
     if sum(one.file_size for one in listed) > MAX_EXPANDED_BYTES:
         raise InvalidInput(
-            f"Its JSON files expand to over {MAX_EXPANDED_BYTES // MIB // 1024} GiB."
+            "Its JSON files expand to over {limit} GiB.", limit=MAX_EXPANDED_BYTES // MIB // 1024
         )
     listed.sort(key=lambda one: one.filename)
     return [_member(one.filename, partial(_zipped, path, one)) for one in listed]
@@ -98,4 +98,4 @@ def _explaining_damage() -> Iterator[None]:
     except RecursionError:  # this RuntimeError comes from the block, and not from the archive
         raise
     except _DAMAGE as error:
-        raise InvalidInput(f"It is a damaged or locked archive ({error}).") from error
+        raise InvalidInput("It is a damaged or locked archive ({cause}).", cause=error) from error

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from esfis.core.errors import StoreBusy, StoreError
+from esfis.core.messages import system_cause
 from esfis.core.util import files, times
 
 # How long a writer waits for another. Only replacing a lost database can take longer.
@@ -127,12 +128,15 @@ class Home:
             yield
         except TimeoutError as error:
             raise StoreBusy(
-                f"Another process has kept {self.database} locked for {BUSY_TIMEOUT_S} seconds. "
-                "Try again."
+                "Another process has kept {path} locked for {n} seconds. Try again.",
+                path=self.database,
+                n=BUSY_TIMEOUT_S,
             ) from error
         except OSError as error:
             raise StoreError(
-                f"Cannot use {error.filename or self.root}: {error.strerror}."
+                "Cannot use {path}: {cause}.",
+                path=error.filename or self.root,
+                cause=system_cause(error),
             ) from error
 
     def create(self) -> None:

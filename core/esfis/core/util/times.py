@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from datetime import time as time_of_day
 
 from esfis.core.errors import InvalidInput
+from esfis.core.messages import Message
 
 When = str | date | datetime
 
@@ -35,7 +36,7 @@ def from_iso(text: str) -> int:
     """Parse ISO 8601, or raise ValueError. With no zone it is local, and with no time 00:00."""
     moment = datetime.fromisoformat(text)
     if not 1970 < moment.year < 3000 or int(moment.timestamp()) not in KNOWN:
-        raise ValueError("the year must be from 1971 to 2999")
+        raise ValueError(Message("the year must be from 1971 to 2999"))
     return int(moment.timestamp())
 
 
@@ -53,7 +54,7 @@ def parse(when: When, name: str, other_forms: str = "", *, is_start: bool = Fals
     A bare date includes its whole day: it means the day's end, or with `is_start` its start.
     """
     if not isinstance(when, When):
-        raise InvalidInput(f"{name} must be a text, a date or a datetime.")
+        raise InvalidInput("{field} must be a text, a date or a datetime.", field=name)
     text = when.strip() if isinstance(when, str) else when.isoformat()
     try:
         if len(text) <= len("2027-01-31"):
@@ -61,10 +62,13 @@ def parse(when: When, name: str, other_forms: str = "", *, is_start: bool = Fals
             text = datetime.combine(date.fromisoformat(text), hour).isoformat()
         return from_iso(text)
     except ValueError as error:
-        cause = "" if "isoformat" in str(error) else f" ({error})"
         raise InvalidInput(
-            f"{name} must be {other_forms}a date such as 2027-01-31, or a time such as "
-            f"2027-01-31T18:00, not {text[:40]!r}{cause}."
+            "{field} must be {what}a date such as 2027-01-31, or a time such as 2027-01-31T18:00, "
+            "not {value!r}{cause}.",
+            field=name,
+            what=other_forms,
+            value=text[:40],
+            cause="" if "isoformat" in str(error) else Message(" ({cause})", cause=error),
         ) from error
 
 
@@ -74,14 +78,16 @@ def parse_expiry(when: When) -> int | None:
         return None
     if (seconds := _duration(when)) is not None:
         return now() + seconds
-    return parse(when, "The expiry", '"never", a duration such as 12h, 30d or 2w, ')
+    return parse(
+        when, Message("The expiry"), Message('"never", a duration such as 12h, 30d or 2w, ')
+    )
 
 
 def parse_past(when: When, name: str, *, is_start: bool = False) -> int:
     """Parse an end of a period, which is a date, a time, or a duration back from now."""
     if (seconds := _duration(when)) is not None:
         return max(now() - seconds, 0)
-    return parse(when, name, "a duration such as 12h, 30d or 2w, ", is_start=is_start)
+    return parse(when, name, Message("a duration such as 12h, 30d or 2w, "), is_start=is_start)
 
 
 def _duration(when: When) -> int | None:

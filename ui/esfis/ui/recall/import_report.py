@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from esfis.core import Imported
-from esfis.core.importers.picks import FOR_OBSERVE
 from esfis.ui import i18n, wording
 from esfis.ui.i18n import from_core, tr, trn
 
@@ -15,7 +14,7 @@ def has_work(result: Imported) -> bool:
 
 def conversations(result: Imported) -> list[Path]:
     """The files that Observe can read, and an import cannot."""
-    return [one.path for one in result.remarks if one.reason.endswith(FOR_OBSERVE)]
+    return list(dict.fromkeys(one.path for one in result.remarks if one.has_conversations))
 
 
 def preview_title(result: Imported, *, is_claude_code: bool) -> str:
@@ -61,8 +60,11 @@ def files(result: Imported) -> Iterator[str]:
     def entry(path: Path, why: str) -> str:
         return f"{wording.origin(path)}\n    {why}"
 
+    for path in conversations(result):
+        yield entry(path, tr("It has conversations, which an import does not read."))
     for remark in result.remarks:
-        yield entry(remark.path, from_core(remark.reason.removesuffix(FOR_OBSERVE).strip()))
+        if not remark.has_conversations:
+            yield entry(remark.path, from_core(remark.reason))
     for path in result.redacted:
         yield entry(path, tr("A secret is taken out of its memory."))
     for path in result.vanished:

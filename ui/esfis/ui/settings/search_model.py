@@ -5,7 +5,7 @@ import sys
 from PySide6.QtWidgets import QWidget
 
 from esfis.core.embedding import selection
-from esfis.ui.i18n import from_core, tr
+from esfis.ui.i18n import from_core, term, tr
 from esfis.ui.session import Session
 from esfis.ui.widgets.common import Bar, Choice, Label, button, column, row
 
@@ -41,7 +41,7 @@ class SearchModel(QWidget):
             )
             self.state.say(f"{meanwhile}\n{from_core(model.problem)}", "error")
         elif model.step:
-            self.state.say(f"{from_core(model.step)}…", "")
+            self.state.say(f"{term(model.step)}…", "")
         elif self._session.embedder == "apple":
             offer = tr("The multilingual model recalls by meaning, and across languages.")
             self.state.say(f"{from_core(selection.APPLE_LIMITS)} {offer}", "")

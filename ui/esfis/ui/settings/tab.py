@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from esfis.core import health
 from esfis.core.types import lines
 from esfis.ui import i18n, wording
-from esfis.ui.i18n import tr
+from esfis.ui.i18n import from_core, tr
 from esfis.ui.session import Session
 from esfis.ui.settings.assistant_list import AssistantList
 from esfis.ui.settings.keys import GatewayKeys
@@ -90,7 +90,7 @@ class SettingsTab(QWidget):
         self._measure()
 
     def _show_config(self) -> None:
-        self.problem.say(lines.printable(self._session.config.problem()), "error")
+        self.problem.say(from_core(self._session.config.problem()), "error")
         self.language.choose(self._session.config.language)
         self.theme.choose(self._session.config.theme)
         self.record.setChecked(self._session.config.record_activity)

@@ -51,7 +51,7 @@ class Fields:
         if loose := _LOOSELY_QUOTED.fullmatch(value):
             return _folded(loose[2])
         if re.fullmatch(r"\*[\w-]+", value) and f"&{value[1:]}" in self._block:
-            raise InvalidInput(f"Its {key} is a YAML alias, which esfis does not expand.")
+            raise InvalidInput("Its {key} is a YAML alias, which esfis does not expand.", key=key)
         return "" if value in ("null", "~") else _folded(value)
 
     def names(self) -> list[str]:

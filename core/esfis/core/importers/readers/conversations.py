@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from esfis.core.importers.note import EVERYWHERE, Note
-from esfis.core.importers.picks import FOR_OBSERVE
 from esfis.core.importers.readers.input_file import InputFile
+from esfis.core.messages import Message
 from esfis.core.transcripts.custom_instructions import custom_instructions
 from esfis.core.transcripts.formats import format_of
 
@@ -18,9 +18,13 @@ def recognises(file: InputFile) -> bool:
 
 def read(file: InputFile) -> Iterator[Note]:
     program = format_of(file.member)
-    file.remarks.append(
-        f"It has conversations from {program}, which an import does not read. " + FOR_OBSERVE
+    remark = Message(
+        "It has conversations from {program}, which an import does not read. To have a model "
+        "propose memories from them, give it to esfis --observe.",
+        program=program,
     )
+    file.remarks.append(remark)
+    file.has_conversations = True
     # An export may be split over several files, and only the latest instructions hold.
     group = [one for one in file.beside if format_of(one) == program] or [file.member]
     if program == "ChatGPT" and file.member is group[0]:

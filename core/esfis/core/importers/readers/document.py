@@ -8,12 +8,12 @@ from esfis.core.importers import dates
 from esfis.core.importers.markdown import frontmatter
 from esfis.core.importers.markdown.frontmatter import Fields
 from esfis.core.importers.note import Note
-from esfis.core.importers.readers.input_file import PASTED, InputFile, Unwanted
+from esfis.core.importers.readers.input_file import PASTED, IndexOfNotes, InputFile, Unwanted
+from esfis.core.messages import Message
 from esfis.core.types import inputs
 
 IS_LIVE = True
 NEEDS_ALL = True
-INDEX = "It is an index of other notes."
 
 _DATES = ("modified", "updated", "date", "created")
 _SCOPES = ("globs", "paths", "applyto")
@@ -47,7 +47,11 @@ def read(file: InputFile) -> Iterator[Note]:
 
     fields, text = _with_frontmatter(file.text)
     if fields.text("status").lower() in ("deprecated", "obsolete", "superseded"):
-        file.remarks.append(f"It was left out, because its status is {fields.text('status')}.")
+        file.remarks.append(
+            Message(
+                "It was left out, because its status is {status}.", status=fields.text("status")
+            )
+        )
         return iter(())
     if "\n<!-- esfis keeps this file" in text:
         raise Unwanted("esfis wrote it.")
@@ -55,13 +59,13 @@ def read(file: InputFile) -> Iterator[Note]:
         text = _without_index(text)
     if file.is_rule_file:
         file.remarks += (
-            f"It includes {included}, which is read only if you import it too."
+            Message("It includes {path}, which is read only if you import it too.", path=included)
             for included in _INCLUDE.findall(text)
         )
         text = _INCLUDE.sub("", text)
     elif (listed := _FENCED_LIST.search(text)) and _is_chatter(text.replace(listed[0], "")):
         if text.strip() != listed[0]:
-            file.remarks.append("Only the list in its code block was read.")
+            file.remarks.append(Message("Only the list in its code block was read."))
         text = listed[1]
     return file.statements(
         source,
@@ -76,7 +80,7 @@ def _without_index(text: str) -> str:
     rest, links = _INDEX_LINE.subn("", text)
     others = len(re.findall(r"(?m)^[^#\s]", rest))
     if links and not others:
-        raise Unwanted(INDEX)
+        raise IndexOfNotes("It is an index of other notes.")
     return rest if links > others else text
 
 

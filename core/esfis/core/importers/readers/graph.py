@@ -5,6 +5,7 @@ from typing import Any
 
 from esfis.core.importers.note import Note
 from esfis.core.importers.readers.input_file import InputFile
+from esfis.core.messages import Message
 
 IS_LIVE = True
 NEEDS_ALL = False
@@ -24,7 +25,7 @@ def read(file: InputFile) -> Iterator[Note]:
         for statement in _statements(record):
             if statement is None:
                 file.faults.append(
-                    f"Line {line} has something that is no entity, relation or text."
+                    Message("Line {n} has something that is no entity, relation or text.", n=line)
                 )
             else:
                 yield from file.record("mcp-memory", None, statement)

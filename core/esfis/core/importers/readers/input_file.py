@@ -14,6 +14,7 @@ from esfis.core.errors import InvalidInput
 from esfis.core.importers import dates
 from esfis.core.importers.markdown import blocks, generated, statements
 from esfis.core.importers.note import EVERYWHERE, Note, Place, digest
+from esfis.core.messages import Message
 from esfis.core.projects import names
 from esfis.core.text.words import fold
 from esfis.core.types import inputs, lines
@@ -36,6 +37,14 @@ class Unwanted(InvalidInput):
     """The file is sound, and is left out on purpose."""
 
 
+class OnlyWithAll(Unwanted):
+    """The file would be read with --all."""
+
+
+class IndexOfNotes(Unwanted):
+    """The file only links to other notes."""
+
+
 @dataclass
 class InputFile:
     """A file, a member of a zip, or pasted text. Its content is read when it is first asked for."""
@@ -46,6 +55,7 @@ class InputFile:
     is_named: bool = False  # the user gave it, and not the folder or the zip that holds it
     all_files: bool = True  # it is wanted even if it is no note with a description
     is_rule_file: bool = False
+    has_conversations: bool = False  # its reader has found that it is one for Observe
     subject: str = ""  # what its name or its folder says that it is about
     beside: Sequence[Member] = ()  # the other members of its zip
     faults: list[str] = field(default_factory=list)  # the parts that were skipped, and why
@@ -78,7 +88,9 @@ class InputFile:
                 record, end = decoder.raw_decode(self.text, counted)
                 found += [(line, one) for one in (record if isinstance(record, list) else [record])]
             except (ValueError, RecursionError) as error:
-                self.faults.append(f"Line {line} begins JSON that is not valid: {error}")
+                self.faults.append(
+                    Message("Line {n} begins JSON that is not valid: {cause}", n=line, cause=error)
+                )
                 if len(self.faults) > MAX_BAD_RECORDS:
                     raise InvalidInput(self.faults[0]) from error
                 end = next(_NEXT_RECORD.finditer(self.text, counted)).end()
@@ -94,8 +106,11 @@ class InputFile:
         found = next(filter(None, (dates.parse(one, zone) for one in given)), None)
         if given and not found:
             self.remarks.append(
-                f"Its date {str(given[0])[:40]!r} is unclear, so the file's time was used. "
-                "Write it as 2026-03-04."
+                Message(
+                    "Its date {value!r} is unclear, so the file's time was used. Write it as "
+                    "2026-03-04.",
+                    value=str(given[0])[:40],
+                )
             )
         return found
 
@@ -111,7 +126,13 @@ class InputFile:
             text = screen.text(text if isinstance(text, str) else "")
             summary = screen.label(summary if isinstance(summary, str) else None, "title")
         except InvalidInput as error:
-            self.faults.append(f"The record {lines.one_line(str(id or text)[:40])!r}: {error}")
+            self.faults.append(
+                Message(
+                    "The record {name!r}: {cause}",
+                    name=lines.one_line(str(id or text)[:40]),
+                    cause=error,
+                )
+            )
             return
         said = digest(text, *filter(None, [summary]))
         yield Note(
@@ -142,7 +163,10 @@ class InputFile:
         # Text that was copied from a page has no-break spaces, after which no bullet is seen.
         lines_of_text = re.split(r"\r\n?|\n", text.replace("\xa0", " "))
         text, tools = generated.without("\n".join(map(str.rstrip, lines_of_text)))
-        self.remarks += (f"The block that a tool wrote ({name}) was left out." for name in tools)
+        self.remarks += (
+            Message("The block that a tool wrote ({name}) was left out.", name=name)
+            for name in tools
+        )
         # A secret may span lines, so the whole is screened before it is split.
         whole = inputs.InputValidator()
         text = whole.passage(textwrap.dedent(text), "text", MAX_NOTE_BYTES * 3)

@@ -7,6 +7,7 @@ from typing import Any
 from esfis.core.importers import dates
 from esfis.core.importers.note import Note
 from esfis.core.importers.readers.input_file import InputFile, objects, place_named
+from esfis.core.messages import Message
 
 IS_LIVE = False
 NEEDS_ALL = True
@@ -21,7 +22,7 @@ def recognises(file: InputFile) -> bool:
 def read(file: InputFile) -> Iterator[Note]:
     memories = _memories(file)
     if set_aside := sum(one["state"] in ("paused", "archived") for one in memories):
-        file.remarks.append(f"Paused or archived there, and left out: {set_aside:,}.")
+        file.remarks.append(Message("Paused or archived there, and left out: {n:,}.", n=set_aside))
     for one in memories:
         if one["state"] == "deleted":
             file.mark_deleted("openmemory", one["id"])
