@@ -287,7 +287,7 @@ def test_a_shared_skill_goes_with_its_last_client_unless_it_was_edited(esfis, ho
     assert skill.read_text("utf-8") == edited
 
 
-OWN_HOOK = {"type": "command", "command": "/opt/esfis", "args": ["--hook"]}
+OWN_HOOK = {"type": "command", "command": "/opt/esfis --hook"}
 
 
 @pytest.fixture
@@ -353,13 +353,3 @@ def test_a_home_that_moved_still_disconnects(esfis, home, lived_in, monkeypatch)
     monkeypatch.setenv("ESFIS_HOME", str((home / ".esfis").rename(home / "disk/.esfis")))
     esfis("--disconnect")
     assert snapshot(home) == lived_in | {home / "disk": False}
-
-
-def test_what_the_first_release_connected_is_removed(esfis, home, lived_in):
-    esfis("--connect", "all")
-    esfis("--connect", "claude-code", "--hooks")
-    record, kept = home / ".esfis/connections.json", ("created", "folders", "scaffolding")
-    first = {path: {k: made[k] for k in kept if k in made} for path, made in load(record).items()}
-    write(record, json.dumps(first))
-    esfis("--disconnect")
-    assert snapshot(home) == lived_in

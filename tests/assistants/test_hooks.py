@@ -121,27 +121,6 @@ def test_codex_is_judged_by_its_latest_session_and_asked_for_trust_on_a_change(h
     assert prompt_hook(home / CODEX) == spawned("codex")
 
 
-@pytest.mark.parametrize("again", [[], ["--hooks"], ["--allow"]])
-def test_the_first_releases_hooks_are_upgraded_as_advised(esfis, home, again):
-    write(home / ".claude.json", '{"lastReleaseNotesSeen": "2.1.358"}')
-    before = snapshot(home)
-    esfis("--connect", "claude-code", "--hooks")
-    old = {"type": "command", "command": str(launcher.path(Home.locate())), "args": ["--hook"]}
-    groups = [{"hooks": [old | {"timeout": 7}]}]
-    edit(home / CLAUDE, lambda data: data["hooks"].update(dict.fromkeys(data["hooks"], groups)))
-    edit(
-        home / ".esfis/connections.json",
-        lambda record: [made.pop(k) for made in record.values() for k in ("replaced", "command")],
-    )
-    assert advice(esfis) == ["Run esfis --connect claude-code --hooks"]
-    esfis("--connect", "claude-code", *again)
-    assert load(home / CLAUDE)["hooks"]["SessionStart"] == [{"hooks": [spawned("claude-code", 7)]}]
-    assert prompt_hook(home / CLAUDE)["input"]["source"] == "${source}"
-    assert advice(esfis) == []
-    esfis("--disconnect")
-    assert snapshot(home) == before
-
-
 def test_a_served_hook_is_still_ours_without_its_command_and_needs_its_server(esfis, home):
     write(home / ".claude.json", '{"lastReleaseNotesSeen": "2.1.358"}')
     esfis("--connect", "claude-code", "--hooks")

@@ -81,7 +81,7 @@ def test_the_first_format_keeps_its_vectors_and_has_other_scripts_indexed_again(
 
 
 def test_the_first_format_keeps_its_settings_and_what_was_imported(first, home):
-    settings = Config.load(Home.locate().config)
+    settings = Config.load(Home.locate())
     assert (settings.language, settings.correct_threshold) == ("ca", 0.9)
     assert [source.path for source in sources.load(Home.locate())] == [Path("/home/ana/notes")]
     (home / "vell.md").write_text("---\ndescription: An old note\n---\nNo longer wanted.\n")

@@ -16,14 +16,14 @@ def path(store):
 @pytest.mark.parametrize("data", [b"", b" \r\n", b"\xef\xbb\xbf\n", "\n".encode("utf-16")])
 def test_a_blank_file_has_no_settings(path, data):
     path.write_bytes(data)
-    assert Config.load(path) == Config()
+    assert Config.load(Home.locate()) == Config()
     assert update(Home.locate(), {"language": "ca"}) == Config(language="ca")
 
 
 @pytest.mark.parametrize("key", _RULES)
 def test_a_bad_value_is_logged_once_and_leaves_the_rest_working(store, path, key, caplog):
     path.write_text(json.dumps({"language": "ca", key: [1]}))
-    settings = Config.load(path)
+    settings = Config.load(Home.locate())
     assert (list(settings.problems), getattr(settings, key)) == ([key], getattr(Config(), key))
     assert key == "language" or settings.language == "ca"
     store.remember("Plays the oboe")

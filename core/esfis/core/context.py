@@ -57,7 +57,7 @@ class Context:
     @property
     def config(self) -> Config:
         """The settings. They are read each time, so that a running server follows an edit."""
-        return Config.load(self.home.config)
+        return Config.load(self.home)
 
     def configure(self, changes: Mapping[str, object]) -> Config:
         with self.home.explaining_failures():

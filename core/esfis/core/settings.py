@@ -2,19 +2,18 @@
 
 import json
 import logging
-import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from esfis.core.errors import InvalidInput
-from esfis.core.messages import Message, joined
-from esfis.core.util import files
+from esfis.core.messages import Message, joined, system_cause
 from esfis.core.util.decoding import decoded
 from esfis.core.util.home import Home
+from esfis.core.util.state_file import StateFile, as_json
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,16 @@ class Config:
     problems: Mapping[str, str] = field(default_factory=dict)
 
     @staticmethod
-    def load(path: Path) -> "Config":
+    def load(home: Home) -> "Config":
         """Read the settings. It never raises: what is wrong is logged, and kept in `problems`."""
         try:
-            return _parsed(_read(path), path)
-        except InvalidInput as error:
-            warn_once(str(error))
-            return Config(problems=dict.fromkeys(_RULES, str(error)))
+            if home.config.is_symlink():  # a broken link is a fault, and not a missing file
+                home.config.stat()
+            return _parsed(_file(home).read(), home.config)
+        except (InvalidInput, OSError) as error:
+            problem = str(_unreadable(home, error) if isinstance(error, OSError) else error)
+            warn_once(problem)
+            return Config(problems=dict.fromkeys(_RULES, problem))
 
     def problem(self, *keys: str) -> str:
         """What is wrong with these keys, or with any key if none is given. "" if nothing is."""
@@ -163,12 +165,7 @@ def update(home: Home, changes: Mapping[str, object]) -> Config:
     """
     if problems := _problems(changes, home.config):
         raise InvalidInput(joined(problems.values()))
-    with files.lock(home.lock):
-        settings = _read(home.config) | dict(changes)
-        with files.replacing(home.config.resolve()) as file:
-            text = json.dumps(settings, ensure_ascii=False, indent=2) + "\n"
-            file.write(text.encode(errors="backslashreplace"))
-    return _parsed(settings, home.config)
+    return _parsed(_file(home).change(lambda settings: settings | dict(changes)), home.config)
 
 
 @cache
@@ -180,19 +177,23 @@ def warn_once(message: str) -> None:
 _decoded = lru_cache(maxsize=1)(decoded)  # the settings are read for every operation
 
 
-def _read(path: Path) -> dict[str, Any]:
-    if not os.path.lexists(path):
-        return {}
-    try:
-        text = _decoded(path.read_bytes())
+def _file(home: Home) -> StateFile[dict[str, Any]]:
+    def decode(data: bytes) -> dict[str, Any]:
+        try:
+            text = _decoded(data)
+        except InvalidInput as error:
+            raise _unreadable(home, error) from error
         settings = json.loads(text) if text.strip() else {}
-    except (OSError, ValueError, RecursionError, InvalidInput) as error:
-        raise InvalidInput(
-            "Cannot read {path}: {cause}.", path=path, cause=str(error).rstrip(".")
-        ) from error
-    if not isinstance(settings, dict):
-        raise InvalidInput("{path} must hold a JSON object.", path=path)
-    return settings
+        if not isinstance(settings, dict):
+            raise InvalidInput("{path} must hold a JSON object.", path=home.config)
+        return settings
+
+    return StateFile(home.config, home.lock, decode, as_json, dict, partial(_unreadable, home))
+
+
+def _unreadable(home: Home, error: Exception) -> InvalidInput:
+    cause = system_cause(error) if isinstance(error, OSError) else str(error).rstrip(".")
+    return InvalidInput("Cannot read {path}: {cause}.", path=home.config, cause=cause)
 
 
 def _parsed(settings: Mapping[str, Any], path: Path) -> Config:

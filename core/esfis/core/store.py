@@ -557,8 +557,7 @@ class Store:
 
     def revoke_key(self, name: str) -> None:
         """Refuse the key called `name` from now on. Raises InvalidInput if there is none."""
-        with self.context.transactions.exclusive():
-            keys.revoke(self.context.home, name.strip())
+        keys.revoke(self.context.home, name.strip())
 
     def _or_default(self, caller: Caller | None) -> Caller:
         return caller or Caller.from_environment(self._source)

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from esfis.app.assistants import hook_calls, hooks, permissions, skill, user_files
 from esfis.app.assistants.clients import CLIENTS, TAKERS, Client, Entry, locate, plain
-from esfis.app.assistants.documents import Document, Format
+from esfis.app.assistants.documents import Document
 from esfis.app.assistants.hooks import Hook, Hooks
 from esfis.app.assistants.jsonc import JSON
 from esfis.app.assistants.user_files import Change, LeftAlone, UserFiles
@@ -107,7 +107,7 @@ def connect(
                 wanted = hook_calls.wanted(name, form, command, entry)
                 _plan_hooks(edits, path, form, wanted, outcome, adds=with_hooks)
         for path in _allow_lists(client) if allow else ():
-            with _editing_settings(edits, path, JSON, outcome) as settings:
+            with edits.editing(path, JSON, outcome.changes) as settings:
                 permissions.add(settings)
         _plan_skill(edits, client, skill.text(), outcome)
 
@@ -130,11 +130,11 @@ def disconnect(home: Home, name: str, *, dry_run: bool = False) -> Outcome:
                 if settings.get(client.keys) is not None:
                     outcome.notes.append(_not_ours(path, Message("an esfis entry")))
         for path in filter(_mentions_esfis, _allow_lists(client)):
-            with _editing_settings(edits, path, JSON, outcome) as settings:
+            with edits.editing(path, JSON, outcome.changes) as settings:
                 permissions.remove(settings)
         for path, form in _hook_files(client):
             if _mentions_esfis(path):
-                with _editing_settings(edits, path, form.format, outcome) as settings:
+                with edits.editing(path, form.format, outcome.changes) as settings:
                     hooks.remove(settings, form, edits.command(path))
                     if hooks.found(settings, form):
                         outcome.notes.append(_not_ours(path, Message("a hook for esfis")))
@@ -175,18 +175,10 @@ def _editing_entry(
     edits: UserFiles, client: Client, path: Path, outcome: Outcome
 ) -> Iterator[Document]:
     """Edit a client's file. An entry whose command the user has since changed counts as theirs."""
-    whole_entry = ".".join(map(str, client.keys))
-    with edits.editing(path, client.format, outcome.changes, [whole_entry]) as settings:
+    with edits.editing(path, client.format, outcome.changes) as settings:
         if not _starts(client, settings.get(client.keys), edits.command(path)):
             settings.disown(client.keys)
         yield settings
-
-
-def _editing_settings(
-    edits: UserFiles, path: Path, format: Format, outcome: Outcome
-) -> AbstractContextManager[Document]:
-    """Edit a file of hooks or permissions. Hooks are all that version 0.1.0 put in one."""
-    return edits.editing(path, format, outcome.changes, hooks.EVENTS)
 
 
 def _hook_files(client: Client) -> list[tuple[Path, Hooks]]:
@@ -206,7 +198,7 @@ def _plan_hooks(
     *,
     adds: bool,
 ) -> None:
-    with _editing_settings(edits, path, form.format, outcome) as settings:
+    with edits.editing(path, form.format, outcome.changes) as settings:
         before, last = settings.text, edits.command(path)
         events = form.events if adds else hooks.written(settings, form, last)
         for event in events:
@@ -270,5 +262,5 @@ def _turn(home: Home, dry_run: bool) -> Iterator[None]:
         return
     with home.explaining_failures():
         home.create()
-        with files.lock(home.root / "connections.lock"):
+        with files.lock(home.install_lock):
             yield

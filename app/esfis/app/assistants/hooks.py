@@ -14,7 +14,7 @@ Hook = dict[str, Any]
 
 EVENTS = ("SessionStart", "UserPromptSubmit")
 # The keys that say what a hook calls. Any others, such as its timeout, are the user's to change.
-_CALL = ("type", "command", "args", "server", "tool", "input")
+_CALL = ("type", "command", "server", "tool", "input")
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,7 @@ def found(settings: Document, form: Hooks) -> list[tuple[str, Hook]]:
 
 def program(hook: Hook) -> str | None:
     """The path of the esfis that a hook's command starts, or None if it starts something else."""
-    command = str(hook.get("command"))
-    # Version 0.1.0 wrote a bare path, and kept the flag apart.
-    words = [command, "--hook"] if hook.get("args") == ["--hook"] else split(command)
+    words = split(str(hook.get("command")))
     is_plain = words[1:2] == ["--hook"] and len(words) <= 3
     return words[0] if is_plain and re.search(r"(^|[/\\])esfis(\.exe)?$", words[0]) else None
 

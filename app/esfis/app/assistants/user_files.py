@@ -4,7 +4,7 @@ import difflib
 import json
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -19,6 +19,7 @@ from esfis.core.text.secrets import redact
 from esfis.core.types import lines
 from esfis.core.util import files
 from esfis.core.util.home import Home
+from esfis.core.util.state_file import StateFile, as_json
 
 _BOM = "\ufeff"
 
@@ -78,36 +79,30 @@ class UserFiles:
     """Keeps in connections.json what was made and replaced in each file, to undo exactly that."""
 
     def __init__(self, home: Home) -> None:
-        self._home, self._path = home, home.root / "connections.json"
-        self._made: dict[str, Any] = {}
-        self._open: dict[Path, tuple[str | None, Document]] = {}
         # If the record is lost, nothing counts as written by esfis, so nothing is removed.
-        with suppress(FileNotFoundError, ValueError, TypeError, RecursionError):
-            self._made = dict(json.loads(self._path.read_bytes()))
+        self._record: StateFile[dict[str, Any]] = StateFile(
+            home.connections, home.install_lock, lambda data: dict(json.loads(data)), as_json, dict
+        )
+        self._home, self._made = home, self._record.read()
+        self._open: dict[Path, tuple[str | None, Document]] = {}
 
     def has_created(self, path: Path) -> bool:
         return bool(self._made.get(str(path), {}).get("created"))
 
     def command(self, path: Path) -> str | None:
         """The command that esfis last wrote in a file, or None if it has nothing in that file."""
-        made = self._made.get(str(path))
-        if not made or made.get("replaced") == {}:
-            return None
-        return str(made.get("command") or launcher.path(self._home))
+        made = self._made.get(str(path), {})
+        return str(made.get("command")) if made.get("replaced") else None
 
     @contextmanager
-    def editing(
-        self, path: Path, format: Format, changes: list[Change], parts: Iterable[str]
-    ) -> Iterator[Document]:
+    def editing(self, path: Path, format: Format, changes: list[Change]) -> Iterator[Document]:
         """Add to `changes` what the block does to the document. Nothing is written.
 
         A later block for the same file carries on from this one, and they make a single change.
-        `parts` names what esfis adds to such a file. Version 0.1.0 did not record what it replaced,
-        so in a file that it changed, they all count as added.
         """
         with explained(path):
             if path not in self._open:
-                self._open[path] = self._load(path, format, parts)
+                self._open[path] = self._load(path, format)
             before, edited = self._open[path]
             yield edited
         changes[:] = [change for change in changes if change.path != path]
@@ -136,17 +131,15 @@ class UserFiles:
                 self._remove_folders(self._made.pop(str(path)).get("folders", []))
             else:
                 _write(change, target)
-        with explained(self._path), files.replacing(self._path) as file:
-            file.write(json.dumps(self._made, indent=2, default=str).encode())
+        with explained(self._record.path):
+            self._record.change(lambda _: self._made)
 
-    def _load(
-        self, path: Path, format: Format, parts: Iterable[str]
-    ) -> tuple[str | None, Document]:
+    def _load(self, path: Path, format: Format) -> tuple[str | None, Document]:
         text, made = read(path), self._made.get(str(path), {})
         loaded = Document(
             format, (text or "").removeprefix(_BOM), dict(made.get("scaffolding", {}))
         )
-        loaded.replaced = dict(made.get("replaced", dict.fromkeys(parts if made else ())))
+        loaded.replaced = dict(made.get("replaced", {}))
         return text, loaded
 
     def _back_up(self, text: str, name: str) -> None:

@@ -23,7 +23,7 @@ from esfis.core.util.home import Home
 
 
 def examine(home: Home) -> Iterator[Finding]:
-    settings = Config.load(home.config)  # first, so that its warnings are not taken for the store's
+    settings = Config.load(home)  # first, so that its warnings are not taken for the store's
     yield from _store(home)
     for problem in dict.fromkeys(settings.problems.values()):
         yield Finding("settings", "problem", problem)

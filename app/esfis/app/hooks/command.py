@@ -30,7 +30,6 @@ def run(arguments: Sequence[str] = ()) -> NoReturn:
         from esfis.app.hooks import events
         from esfis.core import Store
 
-        # The entries of version 0.1.0 name no client.
         client = next((word for word in arguments if not word.startswith("-")), "claude-code")
         event = events.Event(sent, client)
         with Store() as store:

@@ -1,4 +1,4 @@
-"""bin/esfis in the home: the one path that assistants call, whichever installation is behind it."""
+"""bin/esfis in the home, which assistants call, and the entry in the applications menu."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ import sys
 import sysconfig
 import threading
 import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
@@ -44,14 +44,14 @@ def install(home: Home, *, with_menu_entry: bool = True) -> Path:
     with home.explaining_failures():
         home.create()
         target.parent.mkdir(exist_ok=True)
-        with _turn(home):
+        with files.lock(home.install_lock):
             for name, content in _programs(home, build).items():
                 _put(target.with_name(name), content)
             with files.replacing(target.with_name(RECORD)) as record:
                 record.write(json.dumps(vars(build) | {"variables": variables(home)}).encode())
     if with_menu_entry:
         try:
-            add(target)
+            _add_menu_entry(target)
         except OSError as error:
             logger.warning("esfis could not be added to the applications menu: %s", error)
     return target
@@ -83,7 +83,7 @@ def _clear_old_copies(home: Home, installed: Build) -> None:
     folder = path(home).parent
 
     def clear() -> None:
-        with suppress(OSError), _turn(home):
+        with suppress(OSError), files.lock(home.install_lock):
             installed_at = (folder / RECORD).stat().st_mtime
             current = Build.installed(folder)
             if current and time.time() - installed_at > OLD_COPIES_STAY_S:
@@ -91,10 +91,6 @@ def _clear_old_copies(home: Home, installed: Build) -> None:
 
     if any(found.name != installed.name for found in folder.glob("*-*")):
         threading.Thread(target=clear, daemon=True).start()
-
-
-def _turn(home: Home) -> AbstractContextManager[None]:
-    return files.lock(home.root / "install.lock")
 
 
 def _programs(home: Home, build: Build) -> dict[str, bytes]:
@@ -164,7 +160,7 @@ StartupWMClass=esfis
 """
 
 
-def add(launcher: Path) -> None:
+def _add_menu_entry(launcher: Path) -> None:
     if sys.platform == "win32":
         _add_shortcut(launcher.with_name("esfisw.exe"))
     elif sys.platform != "darwin":

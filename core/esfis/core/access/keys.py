@@ -4,7 +4,6 @@ import hashlib
 import hmac
 import json
 import secrets
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from esfis.core.access.grant import Grant
@@ -12,8 +11,11 @@ from esfis.core.errors import InvalidInput, StoreError
 from esfis.core.projects.resolver import Projects
 from esfis.core.text.words import fold
 from esfis.core.types.results import KeyInfo
-from esfis.core.util import files, times
+from esfis.core.util import times
 from esfis.core.util.home import Home
+from esfis.core.util.state_file import StateFile, as_json
+
+MAX_NAME_CHARS = 100
 
 
 @dataclass(frozen=True)
@@ -29,27 +31,22 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+def _file(home: Home) -> StateFile[list[AccessKey]]:
+    return StateFile(
+        home.access_keys,
+        home.lock,
+        decode=lambda data: [AccessKey(**entry) for entry in json.loads(data)["keys"]],
+        encode=lambda keys: as_json({"v": 1, "keys": [*map(vars, keys)]}),
+        empty=list,
+        damaged=lambda _: StoreError(
+            "{path} is damaged. Delete it, and make the keys again.", path=home.access_keys
+        ),
+    )
+
+
 def load(home: Home) -> list[AccessKey]:
     with home.explaining_failures():
-        try:
-            return [
-                AccessKey(**entry) for entry in json.loads(home.access_keys.read_bytes())["keys"]
-            ]
-        except FileNotFoundError:
-            return []
-        except (ValueError, LookupError, TypeError) as error:
-            raise StoreError(
-                "{path} is damaged. Delete it, and make the keys again.", path=home.access_keys
-            ) from error
-
-
-def save(home: Home, keys: Iterable[AccessKey]) -> None:
-    """The caller holds the store's lock."""
-    with files.replacing(home.access_keys) as file:
-        file.write(json.dumps({"v": 1, "keys": [*map(vars, keys)]}, indent=2).encode() + b"\n")
-
-
-MAX_NAME_CHARS = 100
+        return _file(home).read()
 
 
 def add(home: Home, projects: Projects, name: str, read_only: bool, project: str | None) -> str:
@@ -69,7 +66,8 @@ def add(home: Home, projects: Projects, name: str, read_only: bool, project: str
         # The project is kept, with its remote, although it may have no memory yet.
         projects.catalog.share(projects.catalog[place.key], [], [])
     secret, only = f"esfis_{secrets.token_hex(24)}", place.key if place else None
-    save(home, [*keys, AccessKey(name, digest(secret), read_only, only, times.now())])
+    made = AccessKey(name, digest(secret), read_only, only, times.now())
+    _file(home).change(lambda keys: [*keys, made])
     return secret
 
 
@@ -86,11 +84,10 @@ def listing(home: Home, projects: Projects) -> list[KeyInfo]:
 
 
 def revoke(home: Home, name: str) -> None:
-    """The caller holds the store's lock."""
-    keys = load(home)
-    if len(others := [key for key in keys if fold(key.name) != fold(name)]) == len(keys):
+    if not any(fold(key.name) == fold(name) for key in load(home)):
         raise InvalidInput("There is no key called {name!r}. See esfis --keys", name=name[:100])
-    save(home, others)
+    with home.explaining_failures():
+        _file(home).change(lambda keys: [key for key in keys if fold(key.name) != fold(name)])
 
 
 def grant(home: Home, secret: str, source: str) -> Grant | None:

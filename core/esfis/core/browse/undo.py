@@ -32,7 +32,7 @@ def undo(
     if step.is_import:  # first, or a refresh could import again what is being taken out
         preview.put_sources_back(context, step)
     if step.kept:
-        with context.transactions.exclusive():
+        with context.home.explaining_failures():
             not_duplicates.remove(context.home, step.kept)
     new: dict[int, int] = {}
     undoing = _Undoing(step, ChainMap(new, stand_ins))

@@ -1,6 +1,7 @@
 """What each conversation has been given, so that nothing is given twice.
 
-It holds a hash of each conversation's id, some counts and memories' ids, and never a prompt.
+It is a table in activity.sqlite. It holds a hash of each conversation's id, some counts
+and memories' ids, and never a prompt.
 """
 
 import hashlib
@@ -41,7 +42,7 @@ class Conversation:
 
 class Conversations:
     def __init__(self, home: Home) -> None:
-        self._file = AuxiliaryDatabase(home.conversations, _SCHEMA, PATIENCE_S)
+        self._file = AuxiliaryDatabase(home.activity, _SCHEMA, PATIENCE_S)
         self.close = self._file.close
 
     def change(self, session: str | None, work: Callable[[Conversation], _Result]) -> _Result:

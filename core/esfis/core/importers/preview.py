@@ -53,10 +53,13 @@ def put_sources_back(context: Context, step: Step) -> None:
             keys[file.path] |= file.source.unticked
         for file in discovery.find(as_before() if keys else (), None).files:
             unticked[file.source.id] |= keys[file.path]
-    if step.watched or unticked:
-        with context.transactions.exclusive():
-            wanted = [replace(one, unticked=one.unticked | unticked[one.id]) for one in as_before()]
-            sources.write(home, [(one, "") for one in wanted])
+        if step.watched or unticked:
+            sources.change(
+                home,
+                lambda _: {
+                    replace(s, unticked=s.unticked | unticked[s.id]): "" for s in as_before()
+                },
+            )
 
 
 def take_back(context: Context, caller: UndoRecorder, path: Path) -> Unimported:

@@ -67,10 +67,9 @@ def unimport(context: Context, caller: Caller, given: str, dry_run: bool) -> Uni
             return Unimported(tuple(forgotten.values()), tuple(kept.values()))
         # First stop watching, or a refresh would bring it all back after a crash in between.
         # The others lose their fingerprints, since they may say some of the same.
-        remaining = sources.load(context.home)
-        sources.write(
+        sources.change(
             context.home,
-            [(_without(one, root), "") for one in remaining if one not in inside],
+            lambda known: {_without(one, root): "" for one in known if one not in inside},
         )
         for memory in forgotten.values():
             writer.forget(memory, TAKEN_BACK)

@@ -3,29 +3,35 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from esfis.core.util import files
 from esfis.core.util.home import Home
+from esfis.core.util.state_file import StateFile
+
+
+def _file(home: Home) -> StateFile[list[list[str]]]:
+    return StateFile(
+        home.kept,
+        home.lock,
+        decode=lambda data: [
+            *filter(None, map(str.split, data.decode(errors="replace").splitlines()))
+        ],
+        encode=lambda groups: "".join(f"{' '.join(group)}\n" for group in groups),
+        empty=list,
+    )
+
+
+def groups(home: Home) -> list[list[str]]:
+    return _file(home).read()
 
 
 def add(home: Home, new: Iterable[list[str]]) -> bool:
     """Record the groups that are not on record yet. Returns whether there were any."""
-    if lacking := set(map(" ".join, new)).difference(map(" ".join, groups(home))):
-        with open(home.kept, "a", encoding="utf-8", opener=files.private) as file:
-            file.writelines(f"{line}\n" for line in sorted(lacking))
+    if lacking := set(map(tuple, new)).difference(map(tuple, groups(home))):
+        _file(home).change(lambda known: [*known, *map(list, sorted(lacking))])
     return bool(lacking)
 
 
 def remove(home: Home, unwanted: list[list[str]]) -> None:
-    lines = [f"{' '.join(group)}\n" for group in groups(home) if group not in unwanted]
-    with files.replacing(home.kept) as file:
-        file.write("".join(lines).encode())
-
-
-def groups(home: Home) -> list[list[str]]:
-    if not home.kept.exists():
-        return []
-    lines = home.kept.read_text(encoding="utf-8", errors="replace").splitlines()
-    return list(filter(None, map(str.split, lines)))
+    _file(home).change(lambda known: [group for group in known if group not in unwanted])
 
 
 def companions(home: Home) -> dict[str, set[str]]:

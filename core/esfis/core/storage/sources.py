@@ -1,7 +1,7 @@
 """imports.json: what has been imported, so that it can be refreshed."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from esfis.core.errors import InvalidInput
 from esfis.core.util import files
 from esfis.core.util.home import Home
+from esfis.core.util.state_file import StateFile, as_json
 
 SourceId = tuple[Path, bool]
 
@@ -32,39 +33,47 @@ class Source:
         return self.path, self.is_claude_code
 
 
-def load(home: Home) -> dict[Source, str]:
-    """Load each source, with the fingerprint of its files at the last complete import."""
-    try:
-        listed = json.loads(home.imports.read_bytes())["sources"]
-        return {_decoded(one): one["fingerprint"] for one in listed}
-    except FileNotFoundError:
-        return {}
-    except (ValueError, RecursionError, KeyError, TypeError, AttributeError) as error:
-        raise InvalidInput(
+Watched = dict[Source, str]  # each with the fingerprint of its files at the last complete import
+
+
+def _file(home: Home) -> StateFile[Watched]:
+    return StateFile(
+        home.imports,
+        home.lock,
+        decode=lambda data: {_decoded(e): e["fingerprint"] for e in json.loads(data)["sources"]},
+        encode=_encoded,
+        empty=dict,
+        damaged=lambda error: InvalidInput(
             "{path} is damaged ({cause}). Delete it, and import again.",
             path=home.imports,
             cause=error,
-        ) from error
+        ),
+    )
 
 
-def record(home: Home, fingerprints: Mapping[Source, str]) -> None:
+def load(home: Home) -> Watched:
+    return _file(home).read()
+
+
+def change(home: Home, edit: Callable[[Watched], Watched]) -> None:
+    _file(home).change(edit)
+
+
+def record(home: Home, fingerprints: Watched) -> None:
     """Save these sources. Each replaces its old entry, so the latest choices hold."""
-    if fingerprints.items() <= load(home).items():
-        return
-    with files.lock(home.lock):
-        write(home, [*load(home).items(), *fingerprints.items()])
+    if not fingerprints.items() <= load(home).items():
+        ids = {source.id for source in fingerprints}
+        change(
+            home, lambda known: {s: f for s, f in known.items() if s.id not in ids} | fingerprints
+        )
 
 
 def remove(home: Home, paths: Collection[Path]) -> None:
-    """Stop refreshing the sources at these real paths. The caller holds the lock."""
-    known = load(home)
-    kept = [one for one in known.items() if files.real(one[0].path) not in paths]
-    if len(kept) < len(known):
-        write(home, kept)
+    """Stop refreshing the sources at these real paths."""
+    change(home, lambda known: {s: f for s, f in known.items() if files.real(s.path) not in paths})
 
 
-def write(home: Home, fingerprints: Iterable[tuple[Source, str]]) -> None:
-    """The caller holds the lock."""
+def _encoded(watched: Watched) -> str:
     entries = {
         source.id: {
             "path": str(source.path),
@@ -77,10 +86,9 @@ def write(home: Home, fingerprints: Iterable[tuple[Source, str]]) -> None:
             "unticked": sorted(source.unticked),
             "fingerprint": fingerprint,
         }
-        for source, fingerprint in fingerprints
+        for source, fingerprint in watched.items()
     }
-    with files.replacing(home.imports) as file:
-        file.write(json.dumps({"v": 1, "sources": list(entries.values())}, indent=1).encode())
+    return as_json({"v": 1, "sources": list(entries.values())})
 
 
 def _decoded(entry: dict[str, Any]) -> Source:

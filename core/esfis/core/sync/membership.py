@@ -4,13 +4,14 @@ import hashlib
 import json
 import os
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from esfis.core.errors import StoreError
 from esfis.core.sync.encryption import Keys
 from esfis.core.util import files
 from esfis.core.util.home import Home
+from esfis.core.util.state_file import StateFile, as_json
 
 
 @dataclass(frozen=True)
@@ -19,26 +20,41 @@ class Membership:
     keys: Keys
 
 
-def load(home: Home) -> Membership | None:
-    try:
-        found = json.loads(home.sync.read_bytes())
-        by_salt = {bytes.fromhex(salt): bytes.fromhex(key) for salt, key in found["keys"].items()}
-        if not by_salt or {len(key) for key in by_salt.values()} != {32}:
-            raise ValueError("a key is missing")
-        return Membership(Path(found["folder"]), Keys(bytes.fromhex(found["secret"]), by_salt))
-    except FileNotFoundError:
-        return None
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise StoreError(
+def _file(home: Home) -> StateFile[Membership | None]:
+    return StateFile(
+        home.sync,
+        home.sync_lock,
+        _decoded,
+        _encoded,
+        empty=lambda: None,
+        damaged=lambda _: StoreError(
             "{path} is damaged. Run esfis --sync FOLDER again: nothing is lost.", path=home.sync
-        ) from error
+        ),
+    )
+
+
+def load(home: Home) -> Membership | None:
+    return _file(home).read()
 
 
 def save(home: Home, membership: Membership) -> None:
+    replace(_file(home), damaged=None).change(lambda _: membership)
+
+
+def _decoded(data: bytes) -> Membership:
+    found = json.loads(data)
+    by_salt = {bytes.fromhex(salt): bytes.fromhex(key) for salt, key in found["keys"].items()}
+    if not by_salt or {len(key) for key in by_salt.values()} != {32}:
+        raise ValueError("a key is missing")
+    return Membership(Path(found["folder"]), Keys(bytes.fromhex(found["secret"]), by_salt))
+
+
+def _encoded(membership: Membership | None) -> str:
+    if membership is None:
+        return ""
     keys = {salt.hex(): key.hex() for salt, key in membership.keys.by_salt.items()}
-    found = {"v": 1, "folder": str(membership.folder), "secret": membership.keys.secret.hex()}
-    with files.replacing(home.sync) as file:
-        file.write(json.dumps(found | {"keys": keys}, indent=2).encode() + b"\n")
+    secret = membership.keys.secret.hex()
+    return as_json({"v": 1, "folder": str(membership.folder), "secret": secret, "keys": keys})
 
 
 def device_id(home: Home) -> str:

@@ -17,6 +17,7 @@ from esfis.core.text.words import fold
 from esfis.core.transcripts import formats, sources, streams
 from esfis.core.transcripts.chat import WRONG_SHAPE, Chat, Reader
 from esfis.core.types.inputs import MAX_CONVERSATION_BYTES
+from esfis.core.types.serialiser import Result
 from esfis.core.util import times
 from esfis.core.util.archives import MIB, Member
 
@@ -38,7 +39,7 @@ class _File:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Listed:
+class Listed(Result):
     title: str
     date: datetime | None  # of its last turn
     size: int  # the bytes of what was said, with the title

@@ -5,11 +5,11 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
-from operator import methodcaller
 
 from esfis.core.messages import Message
 from esfis.core.types.memory import Match, Memory, has_body
 from esfis.core.types.results import ProjectInfo, Saved, Selection, Synced, Use
+from esfis.core.types.serialiser import plain
 
 INDENT = "    "
 EXCERPT_CHARS = 700
@@ -24,10 +24,8 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def json_text(value: object) -> str:
-    """One line of JSON, with accents left readable. Results are written by their `to_json`."""
-    text = json.dumps(
-        value, ensure_ascii=False, separators=(",", ":"), default=methodcaller("to_json")
-    )
+    """One line of JSON, with accents left readable."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=plain)
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -10,19 +10,17 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Literal, Self
 
+from esfis.core.types.serialiser import Json, Result, plain, unless_empty
 from esfis.core.util import times
 
 Kind = Literal["fact", "instruction"]
 Confidence = Literal["low", "medium", "high"]
-Json = dict[str, object]
 
 PASSAGE_CHARS = 400
-# JSON has these keys only when they say something.
-_SELDOM = ("pinned_at", "device", "conflicts", "cites")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Memory:
+class Memory(Result, optional=("pinned_at", "device", "conflicts"), hidden=("cites",)):
     """A snapshot of one memory. Its content never changes: an edit is a new memory."""
 
     id: int
@@ -58,14 +56,8 @@ class Memory:
 
     def to_json(self, *, lineage: Sequence["Memory"] | None = None) -> Json:
         """Every field, with times in ISO 8601, and the versions in `lineage` if it is given."""
-        values = {one.name: getattr(self, one.name) for one in fields(self)}
-        if lineage is not None:
-            values["lineage"] = [version.to_json() for version in lineage]
-        values["cues"] = list(self.cues)
-        values["conflicts"] = list(self.conflicts)
-        values["cites"] = {str(cited): here for cited, here in self.cites}
-        values = {k: v for k, v in values.items() if v or k not in _SELDOM}
-        return {k: v.isoformat() if isinstance(v, datetime) else v for k, v in values.items()}
+        found = super().to_json() | unless_empty(cites=dict(self.cites))
+        return found if lineage is None else found | {"lineage": plain(list(lineage))}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +107,7 @@ def has_body(item: Memory | Content) -> bool:
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(Result):
     """A memory that was found, with a score from 0 to 1."""
 
     memory: Memory

@@ -1,12 +1,13 @@
-"""What the operations return. Every front end takes its JSON from the `to_json` methods here."""
+"""What the operations return."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from esfis.core.types.memory import Json, Kind, Match, Memory
+from esfis.core.types.memory import Kind, Match, Memory
+from esfis.core.types.serialiser import Json, Result, plain, unless_empty
 
 # Called with what is being done, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -15,7 +16,7 @@ Status = Literal["ok", "warning", "problem"]
 
 
 @dataclass(frozen=True)
-class Saved:
+class Saved(Result, optional=("redacted", "new_project", "close_project"), hidden=("replaced",)):
     """The outcome of a write. With the status "known", `memory` already said the same."""
 
     status: Literal["saved", "known"]
@@ -26,21 +27,9 @@ class Saved:
     new_project: str | None = None  # the name that was given, if no project had it
     close_project: str | None = None  # then, the project that may have been meant
 
-    def to_json(self) -> Json:
-        return {
-            "status": self.status,
-            "memory": self.memory.to_json(),
-            "similar": _each(self.similar),
-            **_unless_empty(
-                redacted=list(self.redacted),
-                new_project=self.new_project,
-                close_project=self.close_project,
-            ),
-        }
-
 
 @dataclass(frozen=True)
-class Preview:
+class Preview(Result):
     """Whether a text that has not been saved is new, already known, or similar to a memory."""
 
     known: Memory | None
@@ -51,8 +40,7 @@ class Preview:
         return "known" if self.known else "similar" if self.similar else "new"
 
     def to_json(self) -> Json:
-        known = self.known and self.known.to_json()
-        return {"status": self.status, "known": known, "similar": _each(self.similar)}
+        return {"status": self.status, **super().to_json()}
 
 
 @dataclass(frozen=True)
@@ -63,7 +51,7 @@ class Undecided:
 
 
 @dataclass(frozen=True)
-class Deleted:
+class Deleted(Result, optional=("copies", "unsearched"), hidden=("ids",)):
     """The outcome of a deletion."""
 
     ids: tuple[int, ...]  # with a scrub, the earlier versions too
@@ -73,16 +61,11 @@ class Deleted:
     unsearched: tuple[int, ...] = ()  # scrubbed ids whose text was no longer there to search for
 
     def to_json(self) -> Json:
-        return {
-            "deleted": list(self.ids),
-            "remaining_versions": list(self.remaining_versions),
-            "unclean": _paths(self.unclean),
-            **_unless_empty(copies=list(self.copies), unsearched=list(self.unsearched)),
-        }
+        return {"deleted": list(self.ids), **super().to_json()}
 
 
 @dataclass(frozen=True)
-class Rebuilt:
+class Rebuilt(Result, optional=("altered_lines",)):
     """The outcome of making the database again from the log."""
 
     memories: int  # active or not
@@ -90,15 +73,6 @@ class Rebuilt:
     lost: tuple[int, ...]  # ids with a change that the old database had, and the log lacks
     kept: Path | None  # the old database
     altered_lines: tuple[int, ...] = ()  # those that did not match their checksum
-
-    def to_json(self) -> Json:
-        return {
-            "memories": self.memories,
-            "damaged_lines": list(self.damaged_lines),
-            "lost": list(self.lost),
-            "kept": self.kept and str(self.kept),
-            **_unless_empty(altered_lines=list(self.altered_lines)),
-        }
 
 
 @dataclass(frozen=True)
@@ -110,7 +84,7 @@ class Instructions:
 
 
 @dataclass(frozen=True)
-class CandidateReport:
+class CandidateReport(Result):
     """One candidate of a recall, and what became of it. For people to read: not a stable API."""
 
     memory: Memory
@@ -119,9 +93,12 @@ class CandidateReport:
     words: tuple[str, ...]
     signals: Mapping[str, float]
 
+    def to_json(self) -> Json:
+        return super().to_json() | {"memory": self.memory.id}
+
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Result):
     """How one search within a recall was decided. For people to read: not a stable API."""
 
     question: str
@@ -129,13 +106,9 @@ class Explanation:
     signals: Mapping[str, float]
     considered: tuple[CandidateReport, ...]
 
-    def to_json(self) -> Json:
-        considered = [{**vars(one), "memory": one.memory.id} for one in self.considered]
-        return {**vars(self), "considered": considered}
-
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Result):
     """The set that a recall's memories were picked from, when a question asks for a whole set."""
 
     of: Literal["period", "overview", "latest", "subject"]
@@ -144,12 +117,9 @@ class Selection:
     since: datetime | None = None
     until: datetime | None = None
 
-    def to_json(self) -> Json:
-        return {k: v.isoformat() if isinstance(v, datetime) else v for k, v in vars(self).items()}
-
 
 @dataclass(frozen=True)
-class Recall:
+class Recall(Result):
     """The answer to a question. `notice` says when meaning could not be used, and why."""
 
     instructions: Instructions
@@ -159,14 +129,17 @@ class Recall:
     selection: Selection | None = None
 
     def to_json(self) -> Json:
+        found = plain({"instructions": self.instructions.delivered, "memories": self.memories})
+        # Cues only find a memory. In a recall they could pass for something that the user said.
+        for memory in (*found["instructions"], *found["memories"]):
+            del memory["cues"]
         return {
-            "instructions": _without_cues(self.instructions.delivered),
-            "memories": _without_cues(self.memories),
-            **_unless_empty(
-                selection=self.selection and self.selection.to_json(),
+            **found,
+            **unless_empty(
+                selection=self.selection,
                 instructions_left_out=self.instructions.left_out,
                 notice=self.notice,
-                explanation=_each(self.explanations),
+                explanation=self.explanations,
             ),
         }
 
@@ -193,7 +166,7 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Delivery:
+class Delivery(Result):
     """The memories that one assistant was given at one moment."""
 
     at: datetime
@@ -202,23 +175,17 @@ class Delivery:
     via: Route
     ids: tuple[int, ...]
 
-    def to_json(self) -> Json:
-        return {**vars(self), "at": self.at.isoformat(), "ids": list(self.ids)}
-
 
 @dataclass(frozen=True)
-class Use:
+class Use(Result):
     """How often a memory has been given to an assistant on this device, and when last."""
 
     count: int
     last_at: datetime | None
 
-    def to_json(self) -> Json:
-        return {"count": self.count, "last_at": self.last_at and self.last_at.isoformat()}
-
 
 @dataclass(frozen=True)
-class Skipped:
+class Skipped(Result, hidden=("is_fault", "needs_all", "has_conversations")):
     """A file, or a part of one, that an import could not use."""
 
     path: Path
@@ -229,7 +196,7 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Statement:
+class Statement(Result, hidden=("key",)):
     """One memory that an import added, updated or ended, or in a dry run would."""
 
     outcome: str  # "added", "updated" or "ended"
@@ -240,12 +207,21 @@ class Statement:
     summary: str | None = None
     key: str = field(default="", repr=False, compare=False)  # the same in every run
 
-    def to_json(self) -> Json:
-        return {k: v for k, v in vars(self).items() if k != "key"} | {"path": str(self.path)}
-
 
 @dataclass(frozen=True, kw_only=True)
-class Imported:
+class Imported(
+    Result,
+    optional=(
+        "moved",
+        "ended",
+        "project_instructions",
+        "remarks",
+        "left_for_all",
+        "vanished",
+        "redacted",
+    ),
+    hidden=("cancelled", "statements"),
+):
     """What an import did, or in a dry run would do."""
 
     added: int
@@ -269,59 +245,35 @@ class Imported:
         return tuple(one for one in made if one.kind == "instruction")
 
     def to_json(self, *, with_statements: bool = False) -> Json:
-        return {
-            "added": self.added,
-            "updated": self.updated,
-            "unchanged": self.unchanged,
-            "skipped": _reasons(self.skipped),
-            **_unless_empty(
-                moved=self.moved,
-                ended=self.ended,
-                project_instructions=self.project_instructions,
-                instructions=_each(self.instructions),
-                statements=with_statements and _each(self.statements),
-                remarks=_reasons(self.remarks),
-                left_for_all=self.left_for_all,
-                vanished=_paths(self.vanished),
-                redacted=_paths(self.redacted),
-            ),
-        }
+        listed = with_statements and self.statements
+        return super().to_json() | unless_empty(instructions=self.instructions, statements=listed)
 
 
 @dataclass(frozen=True)
-class ImportInfo:
+class ImportInfo(Result):
     """A file or folder that was imported. Pasted text has the path "-"."""
 
     path: Path
     memories: int  # how many are in force
     watched: bool  # it is imported again when it changes
 
-    def to_json(self) -> Json:
-        return {**vars(self), "path": str(self.path)}
-
 
 @dataclass(frozen=True)
-class Unimported:
+class Unimported(Result):
     """What taking an import back did, or in a dry run would do."""
 
     forgotten: tuple[Memory, ...]
     kept: tuple[Memory, ...]  # the user has corrected these since
 
-    def to_json(self) -> Json:
-        return {"forgotten": _each(self.forgotten), "kept": _each(self.kept)}
-
 
 @dataclass(frozen=True)
-class Exported:
+class Exported(Result):
     """What an export did, in numbers of notes."""
 
     written: int
     unchanged: int
     removed: int  # untouched notes of memories that are no longer active
     edited: tuple[Path, ...]  # notes that the user has changed, and that were left alone
-
-    def to_json(self) -> Json:
-        return {**vars(self), "edited": _paths(self.edited)}
 
 
 @dataclass(frozen=True)
@@ -335,7 +287,7 @@ class Page:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProjectInfo:
+class ProjectInfo(Result):
     """One project, as a listing shows it."""
 
     name: str
@@ -345,24 +297,18 @@ class ProjectInfo:
     memories: int  # how many are in force
     missing: bool  # it had a folder, and none of its folders is there now
 
-    def to_json(self) -> Json:
-        return {**vars(self), "folders": _paths(self.folders)}
-
 
 @dataclass(frozen=True)
-class Device:
+class Device(Result):
     """One of the computers that synchronise."""
 
     name: str
     last_heard: datetime  # when it wrote its latest file; for this one, its last exchange
     is_this: bool
 
-    def to_json(self) -> Json:
-        return {**vars(self), "last_heard": self.last_heard.isoformat()}
-
 
 @dataclass(frozen=True, kw_only=True)
-class Synced:
+class Synced(Result):
     """What an exchange with the sync folder did, and how things stand after it."""
 
     folder: Path
@@ -375,18 +321,9 @@ class Synced:
     problems: tuple[str, ...]
     failed: bool  # the folder could not be used, and the first problem says why
 
-    def to_json(self) -> Json:
-        return {
-            **vars(self),
-            "folder": str(self.folder),
-            "at": self.at and self.at.isoformat(),
-            "devices": [device.to_json() for device in self.devices],
-            "problems": list(self.problems),
-        }
-
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Result):
     """The outcome of one check of `--doctor`, with what the user can do about it."""
 
     check: str
@@ -394,40 +331,12 @@ class Finding:
     detail: str
     fix: str | None = None
 
-    def to_json(self) -> Json:
-        return dict(vars(self))
-
-
-def _each(items: Iterable[Memory | Match | Explanation | Statement]) -> list[Json]:
-    return [item.to_json() for item in items]
-
-
-def _without_cues(items: Iterable[Memory | Match]) -> list[Json]:
-    """Cues only find a memory. In a recall they could pass for something that the user said."""
-    return [{k: v for k, v in item.items() if k != "cues"} for item in _each(items)]
-
-
-def _reasons(skipped: Iterable[Skipped]) -> list[Json]:
-    return [{"path": str(one.path), "reason": one.reason} for one in skipped]
-
-
-def _paths(paths: Iterable[Path]) -> list[str]:
-    return [str(path) for path in paths]
-
-
-def _unless_empty(**values: object) -> Json:
-    """The keys that appear only when they have something to say."""
-    return {key: value for key, value in values.items() if value}
-
 
 @dataclass(frozen=True)
-class KeyInfo:
+class KeyInfo(Result):
     """A key of the gateway. The key itself is not kept."""
 
     name: str
     read_only: bool
     project: str | None  # the only one that it can reach
     created_at: datetime
-
-    def to_json(self) -> Json:
-        return {**vars(self), "created_at": self.created_at.isoformat()}

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,8 @@ LOCK_POLL_S = 0.005
 _WINDOWS_ATTEMPTS = 20
 # What a file system answers to a kind of sync that it does not have, as network shares do.
 _UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
+
+_held: set[tuple[int, Path]] = set()  # each lock that this process holds, with its thread
 
 
 def private(path: str, flags: int) -> int:
@@ -135,8 +138,18 @@ def sidecars(database: Path) -> list[Path]:
 
 @contextmanager
 def lock(path: Path, timeout_s: float = -1) -> Iterator[None]:
-    """Hold a lock between processes, or raise TimeoutError. It is released if its holder dies."""
+    """Hold a lock between processes, or raise TimeoutError. It is released if its holder dies.
+
+    A thread that holds it may take it again.
+    """
     from filelock import FileLock  # slow to import, and an ordinary start needs no lock
 
-    with FileLock(path, timeout_s, poll_interval=LOCK_POLL_S):
+    if (holder := (threading.get_ident(), path)) in _held:
         yield
+        return
+    with FileLock(path, timeout_s, poll_interval=LOCK_POLL_S):
+        _held.add(holder)
+        try:
+            yield
+        finally:
+            _held.remove(holder)

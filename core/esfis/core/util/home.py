@@ -58,8 +58,13 @@ class Home:
         return self.root / "activity.sqlite"
 
     @property
-    def conversations(self) -> Path:
-        return self.root / "conversations.sqlite"
+    def connections(self) -> Path:
+        return self.root / "connections.json"
+
+    @property
+    def install_lock(self) -> Path:
+        """The lock that a process holds while it changes `bin` or an assistant's files."""
+        return self.root / "install.lock"
 
     @property
     def sync(self) -> Path:
