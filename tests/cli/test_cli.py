@@ -154,14 +154,14 @@ def test_import_and_export(esfis, home):
     assert dry.count("added (instruction, project ") == 3
     assert "With --all, 2 more files would be read." in dry
     result = esfis("--import", samples, "--global", "--json")
-    assert list(result) == [
+    assert set(result) == {
         "added",
         "updated",
         "unchanged",
         "skipped",
         "instructions",
         "left_for_all",
-    ]
+    }
     assert [list(one) for one in result["skipped"]] == [["path", "reason"]] * 3
     assert "Kamal" in esfis("--recall", "How is the shop deployed?")
     assert esfis("--show", "1", "--json")["path"].startswith(samples)

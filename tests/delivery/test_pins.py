@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from esfis.core import Conflict, InvalidInput
@@ -19,14 +21,16 @@ def pinned(store):
     return sorted(one.text for one in store.memories().memories if one.pinned_at)
 
 
-def test_a_pin_makes_a_version_with_the_same_date(store, set_clock):
+def test_a_pin_changes_nothing_else(store, set_clock):
     set_clock("2024-03-04T10:00")
     first = store.get(rule(store))
     set_clock("2026-01-01T10:00")
     new = store.pin(first.id)
-    assert (new.created_at, new.supersedes, new.pinned_at.year) == (first.created_at, 1, 2026)
-    assert store.pin(new.id) == new
-    assert store.unpin(new.id).pinned_at is None
+    assert (replace(new, pinned_at=None), new.pinned_at.year) == (first, 2026)
+    assert store.pin(first.id) == new
+    assert store.unpin(first.id) == first
+    assert store.lineage(first.id) == [first]
+    store.forget(first.id)
     with pytest.raises(Conflict):
         store.pin(first.id)
 
@@ -55,7 +59,7 @@ def test_a_pin_outlasts_a_change(store, change):
     rule(store, "Use tabs")
     old = store.pin(rule(store))
     new = change(store, old.id).memory
-    assert (new.id > old.id, new.pinned_at, pinned(store)) == (True, old.pinned_at, [new.text])
+    assert (new.pinned_at, pinned(store)) == (old.pinned_at, [new.text])
     assert_the_log_agrees()
 
 
@@ -65,7 +69,7 @@ def test_a_pin_is_exported(store, home):
     assert store.import_notes(home / "export").unchanged == 1
     with type(store)(home / "other") as other:
         assert not other.import_notes(home / "export").remarks
-        assert other.get(1).pinned_at == store.get(2).pinned_at
+        assert other.get(1).pinned_at == store.get(1).pinned_at
 
 
 def test_a_pinned_statement_follows_its_file(store, home):
@@ -93,7 +97,7 @@ def test_pins_that_meet_must_fit_together(store, first, second, fits):
     else:
         with pytest.raises(InvalidInput, match=f"#{other} would not fit"):
             store.pin(other)
-    assert (len(pinned(store)), store.get(other).active) == (1 + fits, not fits)
+    assert (len(pinned(store)), bool(store.get(other).pinned_at)) == (1 + fits, fits)
     assert_the_log_agrees()
 
 
@@ -103,7 +107,7 @@ def test_a_project_that_a_correction_has_overfilled_stops_no_other(store):
     assert store.pin(rule(store, project="b")).pinned_at
 
 
-def test_a_scrub_takes_the_version_before_the_pin(store):
+def test_a_scrub_takes_the_line_of_the_pin(store):
     store.delete(store.pin(rule(store)).id, scrub=True)
     assert store.rebuild().damaged_lines == ()
     assert store.memories(include_inactive=True).total == 0
@@ -114,8 +118,8 @@ def test_a_scrub_takes_the_version_before_the_pin(store):
 def test_the_command_line(esfis, no_model):
     esfis("--add", RULE, "--instruction")
     esfis("--add", "Plays the oboe")
-    assert "[#3]" in esfis("--pin", "1", "1")
+    assert "[#1]" in esfis("--pin", "1", "1")
     assert "pinned instruction" in esfis("--list")
-    assert "pinned_at" in esfis("--show", "3", "--json")
+    assert "pinned_at" in esfis("--show", "1", "--json")
     assert "is a fact" in esfis("--pin", "2", code=1)
-    assert ["pinned_at" in one for one in esfis("--unpin", "3", "--json")] == [False]
+    assert ["pinned_at" in one for one in esfis("--unpin", "1", "--json")] == [False]

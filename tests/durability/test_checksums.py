@@ -46,7 +46,7 @@ def test_the_doctor_names_the_line_and_a_rebuild_takes_the_sound_copy(esfis, log
         "text": ("port 5434", "port 5484"),
         "id": ('"id":2', '"id":7'),
         "uid": (uid, "x" + uid[1:]),
-        "version": (f'{uid}","v":2', f'{uid}","v":3'),
+        "version": (f'{uid}","v":3', f'{uid}","v":4'),
     }[part]
     change(log, old, new, keeps_time=keeps_time)
     assert "line 2" in about_the_log(esfis, partly=True)["detail"]
@@ -95,7 +95,7 @@ def test_an_edit_that_a_repair_undoes_is_reported_with_where_it_is_kept(log, cap
 
 @pytest.mark.parametrize("has_checksum", [True, False])
 def test_a_line_of_a_newer_format_is_named_and_left_untouched(log, has_checksum):
-    line = {"at": "2030-01-01", "id": 4, "op": "add", "text": "Later", "v": 3}
+    line = {"at": "2030-01-01", "id": 4, "op": "add", "text": "Later", "v": 4}
     line |= {"crc": _checksum(line)} if has_checksum else {}
     log.write_bytes(newer := log.read_bytes() + json.dumps(line).encode() + b"\n")
     with pytest.raises(StoreTooNew, match=r"Upgrade esfis.* line 4"):

@@ -112,7 +112,7 @@ def test_a_backed_up_log_is_scrubbed_by_uid_and_not_by_id(store, home):
     assert holders("xylocarp") == []
 
 
-@pytest.mark.parametrize("damage", [(b"nuts", b"nets"), (b'"v":2}', b"")], ids=["letter", "torn"])
+@pytest.mark.parametrize("damage", [(b"nuts", b"nets"), (b'"v":3}', b"")], ids=["letter", "torn"])
 def test_a_damaged_line_of_another_store_is_spared(store, home, damage):
     store.remember(TEXT)
     with Store(home / "other") as other:

@@ -53,7 +53,7 @@ def test_a_known_text_gains_cues_and_keeps_its_wording_date_and_source(store, se
     set_clock("2026-04-01T10:00")
     assert store.remember("plays the oboe", cues="Music").memory == first
     again = store.remember("plays the oboe", cues="a; b; c; d", caller=Caller(client="another"))
-    assert (again.status, again.replaced, store.memories().total) == ("known", (1,), 1)
+    assert (again.status, again.replaced, again.memory.id) == ("known", (), 1)
     assert again.memory.cues == ("hobbies", "a", "b", "c", "d")
     for name in ("text", "created_at", "client", "confidence"):
         assert getattr(again.memory, name) == getattr(first, name)
@@ -62,12 +62,12 @@ def test_a_known_text_gains_cues_and_keeps_its_wording_date_and_source(store, se
 def test_corrections_inherit_cues_or_replace_them(store):
     store.remember("Lives in Reus", summary="Home", cues=["home town"])
     assert store.correct(id=1, cues=["address"]).memory.summary == "Home"
-    assert store.correct("Lives in Vic", id=2).memory.cues == ("address",)
-    assert store.remember("Lives in Olot", supersedes=3).memory.cues == ("address",)
-    assert store.correct(id=4, cues=[]).memory.cues == ()
-    assert store.restore(1).memory.cues == ("home town",)
+    assert store.correct("Lives in Vic", id=1).memory.cues == ("address",)
+    assert store.remember("Lives in Olot", supersedes=2).memory.cues == ("address",)
+    assert store.correct(id=3, cues=[]).memory.cues == ()
+    assert store.restore(1).memory.cues == ("address",)
     with pytest.raises(InvalidInput, match="text is required"):
-        store.correct(id=6)
+        store.correct(id=4)
 
 
 @pytest.mark.parametrize("cues", ["a b; c", "a  b\nc\n", '["a b", "c"]', ["a\nb", "", "c", "c"]])

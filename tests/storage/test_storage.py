@@ -52,7 +52,7 @@ def test_the_log_is_one_readable_line_for_each_change(history, log):
     assert "Mataró" in text
     assert text.startswith(f'{{"at":"{history[-1].created_at:%Y-%m-%d}')
     assert (lines[2]["id"], lines[2]["by"], lines[2]["by_uid"]) == (1, 2, lines[1]["uid"])
-    assert all(line["v"] == 2 and line["uid"] for line in lines)
+    assert all(line["v"] == 3 and line["uid"] for line in lines)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")

@@ -43,7 +43,15 @@ class Device(Store):
         uids = {memory.id: memory.uid for memory in every}
         return {
             one.uid: (
-                *(one.text, one.summary, one.kind, one.cues, one.confidence, one.active),
+                *(
+                    one.text,
+                    one.summary,
+                    one.kind,
+                    one.cues,
+                    one.pinned_at,
+                    one.confidence,
+                    one.active,
+                ),
                 *(one.project, one.source, one.created_at, one.expires_at),
                 *map(uids.get, (one.supersedes, one.superseded_by, one.restores)),
                 sorted(version.uid for version in self.lineage(one.id)),

@@ -125,14 +125,17 @@ def test_copies_count_once_and_strangers_are_left_alone(laptop, desktop):
     assert {stranger.read_text() for stranger in strangers} == {"something else"}
 
 
+NEWER = encryption.FORMAT + 1
+
+
 def test_a_file_of_a_newer_release_waits_for_the_upgrade(laptop, desktop, monkeypatch):
     with monkeypatch.context() as newer:
-        newer.setattr(encryption, "FORMAT", 2)
+        newer.setattr(encryption, "FORMAT", NEWER)
         sent(laptop, lambda: laptop.save("Plays the oboe"))
     synced = desktop.sync()
     assert (desktop.every(), synced.waiting) == ([], 1)
     assert "Upgrade esfis" in synced.problems[0]
-    monkeypatch.setattr(encryption, "FORMAT", 2)
+    monkeypatch.setattr(encryption, "FORMAT", NEWER)
     assert desktop.sync().received == 1
 
 

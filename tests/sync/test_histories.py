@@ -118,7 +118,7 @@ class History:
         place = self.chance.randrange(len(self.devices))
         self.clock, self.skew = self.clock + self.chance.randrange(5000), self.skews[place]
         weights = {self.save: 10, self.correct: 10, self.forget: 4, self.restore: 3}
-        weights |= {self.add_cue: 3, self.delete: 2, self.scrub: 2, self.exchange: 24}
+        weights |= {self.add_cue: 3, self.pin: 3, self.delete: 2, self.scrub: 2, self.exchange: 24}
         weights |= {self.get_killed: 3, self.mishap: 4}
         (action,) = self.chance.choices(list(weights), list(weights.values()))
         with suppress(Conflict):
@@ -138,7 +138,8 @@ class History:
     def save(self, device):
         text = self.text()
         project = None if text in COMMON else self.chance.choice([None, "api", "web"])
-        self.note(device.remember(text, project=project))
+        kind = "fact" if text in COMMON else self.chance.choice(["fact", "instruction"])
+        self.note(device.remember(text, project=project, kind=kind))
 
     def correct(self, device):
         for old in self.pick(device, active=True):
@@ -148,6 +149,11 @@ class History:
     def add_cue(self, device):
         for old in self.pick(device, active=True):
             self.note(device.correct(id=old.id, cues=[f"cue {next(self.numbers)}"]))
+
+    def pin(self, device):
+        for old in self.pick(device, active=True):
+            if old.kind == "instruction":
+                (device.unpin if old.pinned_at else device.pin)(old.id)
 
     def forget(self, device):
         for old in self.pick(device, active=True):

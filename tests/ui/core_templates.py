@@ -45,7 +45,9 @@ def first_arguments():
             called = ast.unparse(node.func)
             if node.args and (called in speakers or called.endswith("progress")):
                 yield node.args[0], place
-            elif called.endswith((".text", ".label", ".phrases", ".passage", "check_size")):
+            elif called.endswith((".text", ".label", ".phrases", ".passage", "check_size")) and (
+                not called.startswith("writer.")
+            ):
                 yield from ((field, place) for field in node.args[1:2])
 
 

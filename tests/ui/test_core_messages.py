@@ -115,7 +115,7 @@ def test_only_a_reason_that_esfis_gave_is_translated(catalan, store):
     store.correct("Answer at length", id=1, reason="another version was restored")
     store.restore(1)
     typed, given = (from_core(store.get(number).end_reason) for number in (1, 2))
-    assert (typed, given) == ("another version was restored", "s'ha restaurat una altra versió")
+    assert (typed, given) == ("another version was restored", "se n'ha restaurat una altra versió")
 
 
 def test_a_conflict(catalan, store):

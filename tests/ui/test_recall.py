@@ -120,15 +120,16 @@ def test_a_long_memory_shows_the_passage_that_matched(user, browser, assistant, 
 
 def test_cues_can_be_seen_changed_and_removed(user, browser, assistant):
     assistant.correct(id=1, cues=["a visit to the north"])
-    for memory_id, typed, cues in (4, "a visit; presents", ("a visit", "presents")), (5, "", ()):
-        user.selects(memory_id)
-        user.sees(lambda: "Cues: a visit" in browser.detail.toPlainText())
+    user.selects(1)
+    user.sees(lambda: "Cues: a visit to the north" in browser.detail.toPlainText())
+    for typed, cues in ("a visit; presents", ("a visit", "presents")), ("", ()):
         user.triggers(browser.commands.edit)
         editor = user.sees_dialog(Editor)
         editor.cues.setText(typed)
         user.clicks(editor.confirm)
-        user.sees_notice(f"as #{memory_id + 1}")
-        assert assistant.get(memory_id + 1).cues == cues
+        user.sees(lambda cues=cues: assistant.get(1).cues == cues)
+        user.sees(lambda cues=cues: ("presents" in browser.detail.toPlainText()) == bool(cues))
+    assert assistant.memories(include_inactive=True).total == 3
 
 
 def test_a_similar_memory_can_be_replaced_from_the_notice(user, browser, assistant):

@@ -42,7 +42,7 @@ def test_every_kind_of_change_is_undone_in_turn(user, browser, assistant):
         (lambda: operations.move([4], "home"), "Moved"),
         (lambda: operations.set_kind([5], "instruction"), "Made an instruction"),
         (lambda: operations.pin([6], is_wanted=True), "Pinned"),
-        (lambda: operations.forget([7, 2]), "Forgot"),
+        (lambda: operations.forget([6, 2]), "Forgot"),
         (lambda: operations.restore([2]), "Restored"),
     ):
         change()

@@ -88,7 +88,7 @@ class Context:
         ):
             yield records, writer
         if isinstance(caller, UndoRecorder):
-            caller.step.note(writer.entries)
+            caller.step.note(writer)
 
     def index(self, records: Records, tag: str | None) -> Index:
         """The search index, with the vectors tagged `tag`. It is valid for this transaction."""

@@ -132,7 +132,7 @@ class Store:
             supersedes: The id of a memory that this one replaces. Its kind and cues are inherited.
             reason: Why the replaced memory no longer holds.
             cues: Up to 5 short phrases that say when it should come to mind. A memory that is
-                already known gains them, in a new version with the same date.
+                already known gains them.
 
         Raises:
             MemoryNotFound: No memory has the id in `supersedes`.
@@ -178,7 +178,7 @@ class Store:
                 nothing changes and the result is `Undecided`.
             old_text: The passage to replace. It must appear exactly once.
             kind, summary, project, confidence, expires_at, reason: As in `remember`.
-            cues: These replace the memory's cues.
+            cues: These replace the memory's cues. If nothing else changes, its id stays.
 
         Raises:
             MemoryNotFound: No memory has this id.
@@ -360,7 +360,7 @@ class Store:
     def pin(self, id: int, *, caller: Caller | None = None) -> Memory:
         """Give instruction `id` a sure place at the start of every conversation.
 
-        Returns its new version, which has the same date. A correction stays pinned.
+        Returns the instruction, whose id stays. A correction stays pinned.
 
         Raises:
             InvalidInput: It is a fact, or it does not fit beside the other pinned ones.

@@ -58,7 +58,8 @@ def trn(one: str, many: str, count: int, /, **values: object) -> str:
 
 def from_core(message: BaseException | str) -> str:
     """One of the core's messages, translated. Any other text is only made printable."""
-    return lines.printable(_translated(str(message) or repr(message)))
+    text = message if isinstance(message, str) else str(message) or repr(message)
+    return lines.printable(_translated(text))
 
 
 def term(name: str) -> str:

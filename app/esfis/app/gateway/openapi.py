@@ -116,7 +116,7 @@ def _schemas() -> Json:
 
 
 def _fields(result: type) -> Json:
-    return {one.name: _of(one.type) for one in fields(result)}
+    return {one.name: _of(one.type) for one in fields(result) if one.name != "end_cause"}
 
 
 def _of(annotation: object) -> Json:

@@ -147,7 +147,7 @@ def _knowing_only(memory: Memory, own: set[int]) -> Memory:
     links = ("supersedes", "superseded_by", "restores")
     hidden: dict[str, Any] = {name: None for name in links if getattr(memory, name) not in own}
     if memory.superseded_by and "superseded_by" in hidden:
-        hidden["end_reason"] = None
+        hidden |= {"end_reason": None, "end_cause": None}
     return replace(
         memory,
         conflicts=tuple(other for other in memory.conflicts if other in own),

@@ -35,12 +35,14 @@ PATIENCE_S = 5
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS receipts (id TEXT PRIMARY KEY, payload TEXT, at INTEGER, receipt TEXT);
 CREATE INDEX IF NOT EXISTS receipts_by_time ON receipts (at);"""
-_HAS_CHANGE = "SELECT 1 FROM changes WHERE op = ? AND id = ? AND uid = ?"
+_HAS_CHANGE = "SELECT 1 FROM changes WHERE op = ? AND id = ? AND ? IN (uid, tag)"
 
 
 @dataclass(frozen=True)
 class Receipt:
-    change: tuple[str, int, str | None] | None  # its op, id and uid; None if nothing was written
+    change: (
+        tuple[str, int, str | None] | None
+    )  # its op, id, and uid or tag; None if nothing was written
     outcome: dict[str, Any]
 
 
@@ -122,7 +124,7 @@ def _attempt(caller: Caller) -> Attempt | None:
 
 
 def _first_change(writer: Writer) -> tuple[str, int, str | None] | None:
-    return next(((entry.op, entry.id, entry.uid) for entry in writer.entries), None)
+    return next(((entry.op, entry.id, entry.tag or entry.uid) for entry in writer.entries), None)
 
 
 def _is_of(receipt: Receipt, writer: Writer) -> bool:
@@ -155,5 +157,7 @@ def _result(records: Records, outcome: dict[str, Any]) -> Saved | list[Memory]:
 
 
 def _as_it_was(memory: Memory) -> Memory:
-    """A write's answer has only memories in force, and nothing else about one ever changes."""
-    return replace(memory, active=True, superseded_by=None, ended_at=None, end_reason=None)
+    """A write's answer has only memories in force. Their labels are given as they are now."""
+    return replace(
+        memory, active=True, superseded_by=None, ended_at=None, end_reason=None, end_cause=None
+    )

@@ -39,7 +39,7 @@ def changes_by_day(context: Context) -> ChangesByDay:
     # Converting every row to local time is slow, so rows are first grouped by quarter of an hour.
     # No quarter spans two days, in any time zone.
     query = select(day, changes.c.op, func.count()).group_by(changes.c.at // 900, changes.c.op)
-    query = query.where(changes.c.op != "scrub")  # each also has a "delete"
+    query = query.where(changes.c.op.not_in(["label", "scrub"]))  # a scrub also has a "delete"
     counts: ChangesByDay = defaultdict(Counter)
     with context.transactions.reading() as db:
         for when, op, number in db.execute(query):

@@ -226,7 +226,11 @@ def _conditions(context: Context, records: Records, query: Query) -> list[Column
     if day := query.changed_on:
         start, end = (times.from_iso(one.isoformat()) for one in (day, day + timedelta(1)))
         conditions.append(
-            row.id.in_(select(changes.c.id).where(changes.c.at.between(start, end - 1)))
+            row.id.in_(
+                select(changes.c.id).where(
+                    changes.c.at.between(start, end - 1), changes.c.op != "label"
+                )
+            )
         )
     return conditions
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 
 from esfis.core.context import NOBODY, Context
 from esfis.core.importers import preview
-from esfis.core.memories import changes, duplicates
+from esfis.core.memories import changes, duplicates, labels
 from esfis.core.storage import not_duplicates, schema
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
@@ -26,8 +26,8 @@ def undo(
 ) -> int:
     """Returns how many memories were left alone, because they have been changed since.
 
-    A memory comes back under a new id. `stand_ins` has that for each old one, and is added to, so
-    that earlier steps can be undone in their turn.
+    A label is set back. A memory comes back under a new id: `stand_ins` has that for each old one,
+    and is added to, so that earlier steps can be undone in their turn.
     """
     if step.is_import:  # first, or a refresh could import again what is being taken out
         preview.put_sources_back(context, step)
@@ -38,6 +38,7 @@ def undo(
     undoing = _Undoing(step, ChainMap(new, stand_ins))
     work = [(undoing.bring_back, one) for one in undoing.ended if one not in stand_ins]
     work += [(undoing.take_out, one) for one in undoing.added]
+    work += [(undoing.relabel, one) for one in undoing.relabelled]
     for start in range(0, len(work), BATCH):
         progress("Undoing", start, len(work))
         with context.writing(NOBODY) as (records, writer):
@@ -55,6 +56,7 @@ class _Undoing:
         self._passing = step.added & step.ended.keys()  # versions between the first and the last
         self.ended = [one for one in step.ended if one not in self._passing]
         self.added = sorted(step.added - self._passing)
+        self.relabelled = sorted({one for one, _ in step.labels} - step.added)
         self._settled: set[int] = set()  # of those that it added
         self.left_alone = 0
 
@@ -82,10 +84,20 @@ class _Undoing:
         if not (current := self._in_force(records, memory_id)):
             self.left_alone += 1
             return
-        # What was restored ends for its old reason, which tells an import whether it may return.
+        # What was restored ends for its old cause, which tells an import whether it may return.
         restored = records.several(one.restores or 0 for one in records.several([memory_id]))
-        reasons = (one.end_reason for one in restored if not one.superseded_by)
-        writer.forget(current, next(reasons, self._step.reason))
+        reasons = (one.end_cause or one.end_reason for one in restored if not one.superseded_by)
+        writer.forget(current, next(reasons, self._step.cause))
+
+    def relabel(self, records: Records, writer: Writer, memory_id: int) -> None:
+        current = self._in_force(records, memory_id)
+        changed = {
+            name: pair for (one, name), pair in self._step.labels.items() if one == memory_id
+        }
+        if current and all(labels.value_of(current, n) == new for n, (_, new) in changed.items()):
+            labels.set_all(writer, current, {name: old for name, (old, _) in changed.items()})
+        else:
+            self.left_alone += 1
 
     def _in_force(self, records: Records, memory_id: int) -> Memory | None:
         while memory_id in self._stand_ins:
@@ -119,7 +131,7 @@ class _Undoing:
     ) -> None:
         content = replace(Content.of(old), restores=old.id if is_linked else None)
         replaces, note = (current,) if current else (), self._note(records, old)
-        change = changes.Change(content, replaces, self._step.reason, note=note, states_pin=True)
+        change = changes.Change(content, replaces, self._step.cause, note=note)
         new_id = changes.write(records, writer, change)
         self._stand_ins[old.id], self._originals[new_id] = new_id, old.id
 

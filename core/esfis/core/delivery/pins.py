@@ -3,7 +3,6 @@
 from esfis.core.context import Context
 from esfis.core.delivery import handshake, instructions
 from esfis.core.errors import InvalidInput
-from esfis.core.memories import changes
 from esfis.core.storage.records import Records, View
 from esfis.core.types.caller import Caller
 from esfis.core.types.memory import Memory
@@ -11,26 +10,25 @@ from esfis.core.types.memory import Memory
 
 def set_pin(context: Context, caller: Caller, memory_id: int, is_wanted: bool) -> Memory:
     with context.writing(caller) as (records, writer):
-        if not (old := records.get(memory_id)).active:
-            raise records.conflict(old)
-        if bool(old.pinned_at) == is_wanted:
-            return old
-        if old.kind != "instruction":
+        if not (memory := records.get(memory_id)).active:
+            raise records.conflict(memory)
+        if bool(memory.pinned_at) == is_wanted:
+            return memory
+        if memory.kind != "instruction":
             raise InvalidInput(
-                "Memory #{id} is a fact. Only an instruction can be pinned.", id=old.id
+                "Memory #{id} is a fact. Only an instruction can be pinned.", id=memory.id
             )
         # Corrections and sync can overfill one project, which must not stop pins in the others.
         before = _pins_left_out(records) if is_wanted else frozenset()
-        change = changes.with_pin(old, writer.now if is_wanted else None)
-        new = records.get(changes.write(records, writer, change))
+        writer.label(memory, "pinned_at", writer.now if is_wanted else None)
         if is_wanted and _pins_left_out(records) - before:
             raise InvalidInput(
                 "The start of a conversation has room for {limit:,} characters of "
                 "instructions, and #{id} would not fit. Shorten it, or unpin another.",
                 limit=handshake.BUDGET,
-                id=old.id,
+                id=memory.id,
             )
-        return new
+        return records.get(memory.id)
 
 
 def _pins_left_out(records: Records) -> frozenset[int]:

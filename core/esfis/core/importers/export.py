@@ -9,14 +9,16 @@ from pathlib import Path
 
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput, StoreError
+from esfis.core.importers.note import ExportedAs
 from esfis.core.importers.readers import described
 from esfis.core.importers.readers.input_file import InputFile
+from esfis.core.memories import labels
 from esfis.core.messages import system_cause
 from esfis.core.storage.records import View
 from esfis.core.text.words import fold
 from esfis.core.types import lines
 from esfis.core.types.caller import Caller
-from esfis.core.types.memory import Memory
+from esfis.core.types.memory import LABELS, Memory
 from esfis.core.types.results import Exported, Progress
 from esfis.core.util import archives
 from esfis.core.util.files import private, real
@@ -25,7 +27,7 @@ NAME_CHARS = 50
 
 
 def export(context: Context, caller: Caller, folder: Path, progress: Progress) -> Exported:
-    """Write the missing notes. A memory never changes, so an existing note is never rewritten."""
+    """Write the missing notes, and remove the outdated ones that the user has not touched."""
     if os.path.isfile(folder):
         raise InvalidInput("Cannot export to {path}: it is a file, not a folder.", path=folder)
     try:
@@ -60,11 +62,15 @@ def _export(context: Context, caller: Caller, folder: Path, progress: Progress) 
     outdated = [
         path
         for path, note in earlier.items()
-        if note.uid not in active
+        if (note.uid not in active or _has_other_labels(active[note.uid], note))
         and not note.is_touched
         and path.name.startswith(f"{own_ids[path]}-")
         and str(path) not in imported
     ]
+    ended = [path for path in outdated if earlier[path].uid not in active]
+    for path in outdated:
+        path.unlink()
+        del earlier[path]
 
     # A note that was edited and imported again stands for the memory that it became.
     present = {note.uid for note in earlier.values()} | set(map(str, earlier))
@@ -75,10 +81,12 @@ def _export(context: Context, caller: Caller, folder: Path, progress: Progress) 
         placed = replace(memory, project_id=place.key) if place else memory
         _write_new(folder, placed, place.name if place else None)
         progress("Exporting", done, len(missing))
-    for path in outdated:
-        path.unlink()
     edited = tuple(sorted(path for path, note in earlier.items() if note.is_touched))
-    return Exported(len(missing), len(active) - len(missing), len(outdated), edited)
+    return Exported(len(missing), len(active) - len(missing), len(ended), edited)
+
+
+def _has_other_labels(memory: Memory, note: ExportedAs) -> bool:
+    return any((getattr(note, name) or None) != labels.value_of(memory, name) for name in LABELS)
 
 
 def _write_new(folder: Path, memory: Memory, project_name: str | None) -> None:

@@ -5,16 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from esfis.core.importers.note import file_of
-from esfis.core.messages import Message
 from esfis.core.storage.records import Records
+from esfis.core.types.causes import Cause
 from esfis.core.types.memory import Memory
-
-# Why an import ends a memory. These are stored, and tell its doing from the user's: what the user
-# has ended stays out, while what an import has ended comes back once a file says it again.
-EDITED = Message("its file was imported again")
-MOVED = Message("its file moved")
-DROPPED = Message("its file no longer says it")
-TAKEN_BACK = Message("its import was taken back")
 
 
 @dataclass
@@ -49,10 +42,12 @@ class History:
         # For each memory that an import has forgotten, and its earlier versions: the last version.
         self.withdrawn: dict[int, int] = {}
         self.withdrawn_by_digest: dict[str, int] = {}
-        for memory_id, has_earlier in records.ended_for((DROPPED, TAKEN_BACK)):
+        for memory_id, has_earlier in records.ended_for((Cause.DROPPED, Cause.UNIMPORTED)):
             versions = records.earlier_ids(memory_id) if has_earlier else [memory_id]
             self.withdrawn |= dict.fromkeys(versions, memory_id)
-        for memory_id, put_back in records.replaced_for(TAKEN_BACK):  # an edit that was undone
+        for memory_id, put_back in records.replaced_for(
+            Cause.UNIMPORTED
+        ):  # an edit that was undone
             for version in records.earlier_ids(memory_id) - records.earlier_ids(put_back):
                 self.withdrawn.setdefault(version, memory_id)
         for seen in (ImportedNote(*row) for row in records.imported_notes()):

@@ -15,7 +15,7 @@ from typing import TypeVar
 from esfis.core.context import Context
 from esfis.core.importers.discovery import Found
 from esfis.core.importers.file_reader import FileReader, Reading
-from esfis.core.importers.history import DROPPED, History, ImportedNote, as_imported
+from esfis.core.importers.history import History, ImportedNote, as_imported
 from esfis.core.importers.note import Note, digest
 from esfis.core.importers.picks import Picks
 from esfis.core.importers.plan import Decision, Plan
@@ -28,6 +28,7 @@ from esfis.core.storage.sources import Source
 from esfis.core.storage.transactions import Writer
 from esfis.core.types import inputs
 from esfis.core.types.caller import Caller
+from esfis.core.types.causes import Cause
 from esfis.core.types.results import Imported, Progress, Skipped, Statement
 from esfis.core.util.files import LOCK_POLL_S
 
@@ -146,7 +147,7 @@ class Import:
         key = digest("ended", seen.origin, seen.digest)
         if seen.origin and key not in self._unticked and (memory := as_imported(records, seen)):
             if writer:
-                writer.forget(memory, DROPPED)
+                writer.forget(memory, Cause.DROPPED)
             self._counts["ended"] += 1
             path, kind, project = Path(seen.file or ""), memory.kind, memory.project
             self._statements.append(Statement("ended", memory.text, kind, project, path, key=key))

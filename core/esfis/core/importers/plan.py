@@ -6,8 +6,6 @@ from pathlib import PureWindowsPath
 from typing import Literal
 
 from esfis.core.importers.history import (
-    EDITED,
-    MOVED,
     History,
     ImportedNote,
     as_imported,
@@ -17,17 +15,23 @@ from esfis.core.importers.note import EVERYWHERE, Note, Place, file_of
 from esfis.core.importers.revisions import Revisions
 from esfis.core.memories import changes, duplicates
 from esfis.core.memories.changes import Change, NoteVersion
-from esfis.core.messages import Message
 from esfis.core.projects.resolver import Project, Projects
 from esfis.core.storage.records import Records
 from esfis.core.storage.sources import Source
 from esfis.core.types import inputs
+from esfis.core.types.causes import Cause
 from esfis.core.types.draft import Draft
 from esfis.core.types.memory import Content, Kind, Memory
 
 _Wording = tuple[str, str | None]
 # A version that ended for one of these reasons was not rejected by the user.
-_NO_REJECTION = (EDITED, MOVED, changes.CUES_CHANGED, changes.PINNED, changes.UNPINNED)
+_NO_REJECTION = (
+    Cause.FILE_EDITED,
+    Cause.FILE_MOVED,
+    Cause.CUES_CHANGED,
+    Cause.PINNED,
+    Cause.UNPINNED,
+)
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,15 @@ class Decision:
         """What to write for this note, if anything."""
         old = (self.replaces,) if self.replaces else ()
         if self.merged_into:
-            return Change(self.merged_into, old, Message("another memory says it there"))
+            return Change(self.merged_into, old, Cause.SAID_ELSEWHERE)
         if not self.content:
             return None
         earlier = self.follows.origin if self.follows else None
         version = NoteVersion(note.origin, note.digest, earlier if earlier != note.origin else None)
-        reason = MOVED if self.outcome == "moved" else EDITED
-        return Change(self.content, old, reason, uid=self.uid, note=version)
+        reason = Cause.FILE_MOVED if self.outcome == "moved" else Cause.FILE_EDITED
+        return Change(
+            changes.keeping_pin(self.content, old), old, reason, uid=self.uid, note=version
+        )
 
 
 UNCHANGED = Decision("unchanged")
@@ -175,7 +181,7 @@ class Plan:
         """
 
         def is_outdated(twin: Memory) -> bool:
-            is_by_import = twin.end_reason in _NO_REJECTION
+            is_by_import = twin.end_cause in _NO_REJECTION
             is_history = twin.superseded_by and twin.path and (is_by_import or note.kind)
             return bool(is_history) or twin.id in self.history.withdrawn
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from esfis.core.context import Context
 from esfis.core.importers import discovery, requests, unimport
-from esfis.core.importers.history import TAKEN_BACK
 from esfis.core.importers.importer import Import
 from esfis.core.importers.picks import Picks
 from esfis.core.storage import sources
 from esfis.core.storage.sources import Source, SourceId
 from esfis.core.storage.undo_recorder import Step, UndoRecorder
 from esfis.core.types.caller import Caller
+from esfis.core.types.causes import Cause
 from esfis.core.types.results import Imported, Progress, Unimported
 
 
@@ -28,7 +28,7 @@ def import_picked(
     pasted = None if picks.text is None else (picks.text.encode(errors="replace"), choices)
     if not isinstance(caller, UndoRecorder):
         return Import(context, caller, True, progress, cancel, picks).run(found, pasted)
-    caller.step.reason = TAKEN_BACK  # so that what is undone can be imported again
+    caller.step.cause = Cause.UNIMPORTED  # so that what is undone can be imported again
     with caller.step.importing(context.home):
         imported = Import(context, caller, False, progress, cancel, picks).run(found, pasted)
     caller.step.statements += ((one.path, one.key) for one in imported.statements)

@@ -9,12 +9,13 @@ from pathlib import Path
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput
 from esfis.core.importers import discovery
-from esfis.core.importers.history import TAKEN_BACK, History, ImportedNote, is_corrected
+from esfis.core.importers.history import History, ImportedNote, is_corrected
 from esfis.core.importers.readers.input_file import PASTED
 from esfis.core.storage import sources
 from esfis.core.storage.records import Records
 from esfis.core.storage.sources import Source
 from esfis.core.types.caller import Caller
+from esfis.core.types.causes import Cause
 from esfis.core.types.memory import Memory
 from esfis.core.types.results import ImportInfo, Unimported
 from esfis.core.util import files
@@ -72,7 +73,7 @@ def unimport(context: Context, caller: Caller, given: str, dry_run: bool) -> Uni
             lambda known: {_without(one, root): "" for one in known if one not in inside},
         )
         for memory in forgotten.values():
-            writer.forget(memory, TAKEN_BACK)
+            writer.forget(memory, Cause.UNIMPORTED)
         return Unimported(tuple(records.several(forgotten)), tuple(kept.values()))
 
 

@@ -74,9 +74,11 @@ def fill(
     with context.reading(NOBODY) as records:
         memories = records.several(ids)
     embedded = passages.embed(embedder, list(map(texts_of, memories)))  # with no lock held
-    with context.transactions.writing() as writer:
+    with context.writing(NOBODY) as (records, writer):
+        cues = {memory.id: memory.cues for memory in records.several(ids)}
         for memory, embeddings in zip(memories, embedded, strict=True):
-            vectors.save(writer.db, embedder.tag, memory.id, embeddings)
+            if cues.get(memory.id) == memory.cues:  # they may have changed meanwhile
+                vectors.save(writer.db, embedder.tag, memory.id, embeddings)
 
 
 class _Missing:

@@ -4,11 +4,11 @@
 decides from the history of its files instead, in `importers.plan`.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from esfis.core.memories import duplicates
-from esfis.core.messages import Message
+from esfis.core.memories import duplicates, labels
 from esfis.core.projects.resolver import Projects
 from esfis.core.storage import citations
 from esfis.core.storage.log import Entry
@@ -17,11 +17,9 @@ from esfis.core.storage.transactions import Writer
 from esfis.core.text.words import fold
 from esfis.core.types import inputs
 from esfis.core.types.caller import Caller
+from esfis.core.types.causes import Reason
 from esfis.core.types.draft import Draft
 from esfis.core.types.memory import Content, Memory
-
-CUES_CHANGED = Message("its cues changed")
-PINNED, UNPINNED = Message("it was pinned"), Message("it was unpinned")
 
 
 class NoteVersion(NamedTuple):
@@ -36,12 +34,11 @@ class NoteVersion(NamedTuple):
 class Change:
     result: Content | Memory  # what to add, or the memory that already says it
     replaces: tuple[Memory, ...] = ()  # these are superseded by the result
-    reason: str | None = None
-    is_retry: bool = False  # the caller has made this very change before
-    is_known: bool = False  # the result is a memory that was known, with more cues
+    reason: Reason = None
+    labels: Mapping[str, object] = field(default_factory=dict)  # to set on a result that exists
+    is_saved: bool = False  # the result exists, but because of this request, or of its first try
     uid: str | None = None  # for a memory that already has one in another store
     note: NoteVersion | None = None
-    states_pin: bool = False  # otherwise an instruction stays pinned if what it replaces was
 
 
 def placed(draft: Draft, caller: Caller, projects: Projects) -> Draft:
@@ -60,10 +57,7 @@ def adding(records: Records, draft: Draft, old: Memory | None = None) -> Change:
         draft = draft.stating(pinned_at=Content.of(old).pinned_at)  # an unpinned twin lacks it
     others = [twin for twin in duplicates.in_force(records, draft.content) if twin != old]
     if known := next((twin for twin in others if duplicates.covers(twin, draft)), None):
-        if (cues := _more_cues(known, draft)) != known.cues:
-            change = _with_cues(known, cues)
-            return replace(change, replaces=(known, *replaced), is_known=True)
-        return Change(known, tuple(replaced), draft.reason)
+        return Change(known, tuple(replaced), draft.reason, {"cues": _more_cues(known, draft)})
 
     # The draft says more than its twins, so it replaces them. A write for one project leaves a
     # global twin in place, since the other projects still need it.
@@ -76,23 +70,24 @@ def adding(records: Records, draft: Draft, old: Memory | None = None) -> Change:
     if draft.content.kind == "instruction":
         inputs.check_instruction(draft.content.text)
     content = replace(draft.content, kind=draft.content.kind or "fact")
-    return Change(content, (*replaced, *others), draft.reason)
+    ended = *replaced, *others
+    return Change(keeping_pin(content, ended), ended, draft.reason)
 
 
 def superseding(records: Records, draft: Draft, old: Memory) -> Change:
     """Replace `old` with the draft. Raises Conflict if something else has already ended it."""
     content = draft.content
     if old.active:
-        is_same = says_exactly(records, old, content)
+        is_same = _says_exactly(records, old, content)
         if is_same and Content.of(old).expires_at == content.expires_at:
-            return Change(old) if old.cues == content.cues else _with_cues(old, content.cues)
+            return Change(old, labels={"cues": content.cues}, is_saved=old.cues != content.cues)
         return adding(records, draft, old)
 
     # A caller that lost the reply asks again, and must get the same answer. Expiries are not
     # compared here, because a duration such as "7d" gives a later time on each try.
     for successor in records.several([old.superseded_by or 0]):
-        if successor.active and says_exactly(records, successor, content):
-            return Change(successor, (old,), is_retry=True)
+        if successor.active and _says_exactly(records, successor, content):
+            return Change(successor, (old,), is_saved=True)
         was_known = successor.supersedes != old.id
         if was_known and successor in records.saying_the_same(content.text, View()):
             return Change(successor, (old,))
@@ -102,19 +97,24 @@ def superseding(records: Records, draft: Draft, old: Memory) -> Change:
 def write(records: Records, writer: Writer, change: Change) -> int:
     """Carry out a change. Returns the id of the memory that is in force afterwards."""
     if isinstance(change.result, Memory):
-        memory_id = change.result.id
+        memory_id, restored = change.result.id, None
+        labels.set_all(writer, change.result, change.labels)
     else:
         memory_id = writer.add(_entry(records, change, change.result))
+        restored = change.result.restores
     for old in change.replaces:
         if old.active:
             writer.supersede(old, records.get(memory_id), change.reason)
+    earlier = (restored, *(old.id for old in change.replaces))
+    labels.outrank(records, writer, memory_id, filter(None, earlier))
     return memory_id
 
 
-def with_pin(old: Memory, pinned_at: int | None) -> Change:
-    """Like new cues, it makes a version that keeps its date. So it travels, and can be undone."""
-    content = replace(Content.of(old), pinned_at=pinned_at, restores=None)
-    return Change(content, (old,), PINNED if pinned_at else UNPINNED, states_pin=True)
+def keeping_pin(content: Content, replaced: Iterable[Memory]) -> Content:
+    """An instruction stays pinned if what it replaces was. A fact never is."""
+    pins = (content.pinned_at, *(Content.of(one).pinned_at for one in replaced))
+    pinned_at = next(filter(None, pins), None) if content.kind == "instruction" else None
+    return replace(content, pinned_at=pinned_at)
 
 
 def _more_cues(known: Memory, draft: Draft) -> tuple[str, ...]:
@@ -124,19 +124,10 @@ def _more_cues(known: Memory, draft: Draft) -> tuple[str, ...]:
     return (*known.cues, *new)[-inputs.MAX_CUES :]
 
 
-def _with_cues(old: Memory, cues: tuple[str, ...] | None) -> Change:
-    """A version with other cues. It says nothing new, so it keeps its date and its source."""
-    return Change(replace(Content.of(old), cues=cues, restores=None), (old,), CUES_CHANGED)
-
-
 def _entry(records: Records, change: Change, content: Content) -> Entry:
     project = records.projects.of(content.project)
     old = change.replaces[0] if change.replaces else None
     earlier = content.restores or (old.id if old else None)
-    if not change.states_pin:
-        pins = (Content.of(one).pinned_at for one in change.replaces)
-        pinned_at = content.pinned_at or next(filter(None, pins), None)
-        content = replace(content, pinned_at=pinned_at if content.kind == "instruction" else None)
     return Entry(
         op="add",
         uid=change.uid,
@@ -150,7 +141,7 @@ def _entry(records: Records, change: Change, content: Content) -> Entry:
     )
 
 
-def says_exactly(records: Records, memory: Memory, content: Content) -> bool:
+def _says_exactly(records: Records, memory: Memory, content: Content) -> bool:
     is_same_project = records.projects.of(memory.project_id) == records.projects.of(content.project)
     return is_same_project and all(
         getattr(memory, name) == getattr(content, name) for name in ("text", *duplicates.DETAILS)

@@ -7,7 +7,6 @@ from pathlib import Path
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput
 from esfis.core.memories import changes, duplicates
-from esfis.core.messages import Message
 from esfis.core.projects import names as names
 from esfis.core.projects.catalog import ProjectRecord, is_folder
 from esfis.core.projects.resolver import Project, Projects
@@ -15,6 +14,7 @@ from esfis.core.storage.records import Records, View
 from esfis.core.storage.transactions import Writer
 from esfis.core.text.words import fold
 from esfis.core.types.caller import Caller
+from esfis.core.types.causes import Cause
 from esfis.core.types.memory import Content
 from esfis.core.types.results import ProjectInfo
 from esfis.core.util import times
@@ -98,7 +98,7 @@ def _end_twins(records: Records, writer: Writer, key: str) -> None:
                 changes.write(
                     records,
                     writer,
-                    changes.Change(kept, (ended,), Message("its project was merged")),
+                    changes.Change(kept, (ended,), Cause.PROJECTS_MERGED),
                 )
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from esfis.core.context import Context
 from esfis.core.errors import EsfisError
 from esfis.core.memories import changes, review
-from esfis.core.messages import Message
 from esfis.core.search import passages, vectors
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
 from esfis.core.types.caller import Caller
+from esfis.core.types.causes import Cause
 from esfis.core.types.draft import Draft
 from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Saved
@@ -39,11 +39,11 @@ class Save:
         if project and not records.projects.may_be_a_slip(project):
             project = None
         # A memory that inherited a summary or cues needs other vectors, which are made later.
-        if is_new and _parts(memory) == self._texts:
+        if (is_new or change.labels) and _parts(memory) == self._texts:
             for tag, embeddings in self._embeddings.items():
                 vectors.save(writer.db, tag, memory.id, embeddings)
         saved = Saved(
-            "saved" if (is_new and not change.is_known) or change.is_retry else "known",
+            "saved" if is_new or change.is_saved else "known",
             memory,
             replaced=tuple(old.id for old in change.replaces),
             redacted=self._draft.redacted,
@@ -87,7 +87,7 @@ def restore(context: Context, caller: Caller, memory_id: int) -> Saved:
     with context.reading(caller) as records:
         old = records.get(memory_id)
     content = Content.of(old)
-    draft = Draft(content, reason=Message("another version was restored")).stating(
+    draft = Draft(content, reason=Cause.RESTORED).stating(
         restores=old.id, expires_at=None if old.expired else content.expires_at
     )
 
@@ -95,7 +95,7 @@ def restore(context: Context, caller: Caller, memory_id: int) -> Saved:
     with context.writing(caller) as (records, writer):
         current = records.current_version(records.get(memory_id).id)
         if current and not current.expired and memory_id in (current.id, current.restores):
-            change = changes.Change(current, is_retry=current.restores == memory_id)
+            change = changes.Change(current, is_saved=current.restores == memory_id)
         else:
             project = records.projects.of(old.project_id)
             change = changes.adding(

@@ -163,6 +163,12 @@ class Index:
             elif self["id"][row] != values[0]:
                 return False
             self._set(row, kind, project, values)
+        # New cues have taken these memories' first vectors away.
+        if recued := db.scalars(_CHANGED_IDS.where(changes.c.sets == "cues"), since).all():
+            rows = np.flatnonzero(np.isin(self["id"], recued))
+            self["is_embedded"][rows] = False
+            for space in self._spaces.values():
+                space.drop_heads(rows)
         return True
 
     def _follow_vectors(self, db: Connection, tag: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esfis.core.embedding.geometry import Floats
-from esfis.core.storage.schema import GIST
+from esfis.core.storage.schema import FIRST_PASSAGE, GIST
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]  # row numbers in the index, one for each memory
@@ -45,6 +45,15 @@ class Space:
         self._scales[new], self._values[new], self._count = scales, values, new.stop
         self._held[rows] = True
         self._gists[rows[parts == GIST]] = np.flatnonzero(parts == GIST) + new.start + 1
+
+    def drop_heads(self, rows: Rows) -> None:
+        """Drop the vectors of these memories' gists and cues."""
+        labels = self.labels
+        stay = np.flatnonzero(~np.isin(labels["row"], rows) | (labels["part"] >= FIRST_PASSAGE))
+        if len(stay) < self._count:
+            self._count, self._gists[:], self._held[:] = 0, 0, False
+            kept = labels[stay]
+            self.add(kept["row"], kept["part"], kept["seq"], self._scales[stay], self._values[stay])
 
     @property
     def labels(self) -> NDArray[Any]:

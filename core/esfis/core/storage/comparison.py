@@ -1,11 +1,13 @@
 """Compares a log with a database. Either may be damaged, old, edited or another store's."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from esfis.core.storage import log, replay
+from esfis.core.storage import labels, log, replay
+from esfis.core.storage.labels import Label
 from esfis.core.storage.log import ChangeId, Entry, change_id
 from esfis.core.storage.schema import memories
 from esfis.core.types.memory import CONTENT_FIELDS
@@ -43,7 +45,7 @@ def compare(db: Connection, path: Path, end: int | None = None) -> Comparison:
                 found.altered.append(line.number)
                 memory_id = ids_by_uid.get(entry.uid or "", entry.id)
                 by = ids_by_uid.get(entry.by_uid or "", entry.by)
-                change = change_id(entry.op, memory_id, by)
+                change = change_id(entry.op, memory_id, by, entry.tag)
             elif _is_of_another_store(entry, known):
                 foreign |= {entry.id} if entry.content else set()
                 continue
@@ -74,14 +76,23 @@ def differing_rows(db: Connection, path: Path) -> list[tuple[int, int]]:
     """The line and the id of each memory whose row does not say what its intact line says."""
     query = select(memories.c.id, memories.c.uid, *(memories.c[name] for name in CONTENT_FIELDS))
     rows = {row.id: row for row in db.execute(query)}
-    return [
-        (line.number, entry.id)
+    said = [
+        (line.number, entry)
         for line in log.read(path)
         for entry in line.entries
         if entry.content and not entry.is_altered
         if (row := rows.get(entry.id)) and entry.uid in (None, row.uid)
-        if any(value not in (None, getattr(row, key)) for key, value in vars(entry.content).items())
     ]
+    changed: dict[int, list[Label]] = defaultdict(list)
+    for _, entry in said:
+        changed[entry.id] += [Label.of(entry)] if entry.sets else []
+
+    def differs(entry: Entry) -> bool:
+        latest = {name: one.value for name, one in labels.greatest(changed[entry.id]).items()}
+        values = vars(entry.content) | latest
+        return any(one not in (None, getattr(rows[entry.id], key)) for key, one in values.items())
+
+    return [(number, entry.id) for number, entry in said if not entry.sets and differs(entry)]
 
 
 def _is_of_another_store(entry: Entry, known: dict[ChangeId, str | None]) -> bool:

@@ -1,4 +1,4 @@
-"""log.jsonl: one JSON line for each change. docs/storage.md has the format."""
+"""log.jsonl: one JSON line for each change. docs/reference/files.md has the format."""
 
 import json
 import re
@@ -12,18 +12,19 @@ from typing import Any, NamedTuple, get_args
 from esfis.core.errors import StoreTooNew
 from esfis.core.messages import Message
 from esfis.core.types import lines
+from esfis.core.types.causes import Cause
 from esfis.core.types.inputs import MAX_INTEGER
-from esfis.core.types.memory import CONTENT_FIELDS, Confidence, Content, Kind, is_time
+from esfis.core.types.memory import CONTENT_FIELDS, LABELS, Confidence, Content, Kind, is_time
 from esfis.core.util import files, times
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """One line of the log. Times are seconds here, and ISO 8601 in the file."""
 
-    op: str  # "scrub" is written as a "delete" with "scrub": true
+    op: str  # in the file, a "scrub" is a "delete" with "scrub", and a "label" an "add" with "sets"
     is_altered: bool = False  # the line that was read does not match its checksum
     at: int = 0  # `Writer` fills in the time, the id and the uid
     id: int = 0
@@ -38,26 +39,31 @@ class Entry:
     origin: str | None = None
     digest: str | None = None
     moved_from: str | None = None
+    # label. `content` has the value, and the memory's text for whoever reads the log
+    sets: str | None = None
+    rev: int | None = None
+    tag: str | None = None  # random: two computers may make the same rev in the same second
     # supersede and forget
     by: int | None = None
     by_uid: str | None = None
     reason: str | None = None
+    cause: str | None = None  # a `Cause`, if esfis gave the reason
     # a change that came by sync
     device: str | None = None
-    cites: tuple[str, ...] = ()  # add: see `citing`
+    cites: tuple[str, ...] = ()  # add: see `citations`
     spared: tuple[str, ...] = ()  # delete: the uids of later versions that its author knew and left
 
     @property
     def change(self) -> "ChangeId":
-        return change_id(self.op, self.id, self.by)
+        return change_id(self.op, self.id, self.by, self.tag)
 
 
 ChangeId = tuple[str, int]
 
 
-def change_id(op: str, memory_id: int, by: int | None) -> ChangeId:
-    """A memory has each op once, except that devices may supersede it with different memories."""
-    return (f"{op} by {by}" if op == "supersede" else op), memory_id
+def change_id(op: str, memory_id: int, by: int | None, tag: str | None = None) -> ChangeId:
+    """A memory has each op once, but any number of labels, and a supersede for each successor."""
+    return {"supersede": f"{op} by {by}", "label": f"{op} {tag}"}.get(op, op), memory_id
 
 
 @dataclass(frozen=True)
@@ -78,9 +84,15 @@ class Stamp(NamedTuple):
 
 _KEYS = {*Entry.__dataclass_fields__, *CONTENT_FIELDS} - {"content", "is_altered"}
 _TIMES = ("at", *filter(is_time, CONTENT_FIELDS))
-_IDS = ("id", "by", "supersedes", "restores")
+_NUMBERS = ("id", "by", "supersedes", "restores", "rev")
 _NEEDS = {"add": "text", "supersede": "by", "forget": "id", "delete": "id"}
-_CHOICES = {"op": tuple(_NEEDS), "kind": get_args(Kind), "confidence": get_args(Confidence)}
+_CHOICES = {
+    "op": tuple(_NEEDS),
+    "kind": get_args(Kind),
+    "confidence": get_args(Confidence),
+    "sets": LABELS,
+    "cause": tuple(Cause),
+}
 
 # Matches where an entry begins. No text can match, since its quotes are escaped.
 OPENING = re.compile(rb'(?=\{"at":)')
@@ -101,6 +113,8 @@ def encode(entry: Entry) -> bytes:
     line = to_json(entry) | {"v": FORMAT}
     if entry.op == "scrub":
         line |= {"op": "delete", "scrub": True}
+    elif entry.op == "label":
+        line["op"] = "add"
     return lines.json_text(dict(sorted({**line, "crc": _checksum(line)}.items()))).encode() + b"\n"
 
 
@@ -185,13 +199,18 @@ def _decode(line: bytes, path: Path) -> Entry:
             raise ValueError(f'it has no "{key}"')
     if values["op"] == "delete" and found.get("scrub") is True:
         values["op"] = "scrub"
+    elif values["op"] == "add" and "sets" in values:
+        rev = values.setdefault("rev", 1)
+        values = {"tag": f"{values['sets']} {rev}", **values, "op": "label"}
+    if type(version) is not int or version < 3 or "v" not in found:
+        values["cause"] = Cause.of_old_reason(values.get("reason"))
     values["is_altered"] = bool(stated) and stated != _checksum(found)
     content = {key: values.pop(key) for key in CONTENT_FIELDS if key in values}
-    return Entry(**values, content=Content(**content) if values["op"] == "add" else None)
+    return Entry(**values, content=Content(**content) if values["op"] in ("add", "label") else None)
 
 
 def _value(key: str, value: object) -> Any:
-    if key in _IDS:
+    if key in _NUMBERS:
         if type(value) is int and 0 < value < MAX_INTEGER:
             return value
     elif key in ("cues", "cites", "spared"):

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from esfis.core.text import duplicates
 from esfis.core.text.words import index_terms
+from esfis.core.types.causes import Cause
 
 APPLICATION_ID = int.from_bytes(b"esfs")
 
@@ -155,8 +156,25 @@ def m003_add_devices_and_pins(db: Connection) -> None:
         db.exec_driver_sql(statement)
 
 
+def m004_add_labels_and_causes(db: Connection) -> None:
+    """A pin or cues change in place, and an ending that esfis made has a code."""
+    for statement in (
+        "ALTER TABLE changes ADD COLUMN sets TEXT",
+        "ALTER TABLE changes ADD COLUMN rev INTEGER",
+        "ALTER TABLE changes ADD COLUMN tag TEXT",
+        "ALTER TABLE changes ADD COLUMN value TEXT",
+        "ALTER TABLE memories ADD COLUMN end_cause TEXT",
+    ):
+        db.exec_driver_sql(statement)
+    for (reason,) in db.exec_driver_sql("SELECT DISTINCT end_reason FROM memories").all():
+        if cause := Cause.of_old_reason(reason):
+            query = "UPDATE memories SET end_cause = ? WHERE end_reason = ?"
+            db.exec_driver_sql(query, (cause.value, reason))
+
+
 STEPS: list[Callable[[Connection], None]] = [
     m001_create,
     m002_add_cues_and_parts,
     m003_add_devices_and_pins,
+    m004_add_labels_and_causes,
 ]

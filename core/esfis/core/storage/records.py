@@ -22,6 +22,7 @@ from esfis.core.storage.schema import (
     vectors,
 )
 from esfis.core.text import duplicates
+from esfis.core.types.causes import Cause
 from esfis.core.types.inputs import MAX_INTEGER
 from esfis.core.types.memory import Memory, is_time
 from esfis.core.types.results import Page
@@ -149,21 +150,21 @@ class Records:
         )
         return self.db.execute(query.select_from(joined).order_by(notes.c.id)).all()
 
-    def ended_for(self, reasons: Collection[str]) -> Sequence[tuple[int, bool]]:
-        """The id of each memory that ended for one of these reasons, and whether it follows one."""
+    def ended_for(self, causes: Collection[Cause]) -> Sequence[tuple[int, bool]]:
+        """The id of each memory that ended for one of these causes, and whether it follows one."""
         row = memories.c
         has_earlier = func.coalesce(row.supersedes, row.restores).is_not(None)
         ended = select(changes.c.id).where(changes.c.op == "forget")
-        query = select(row.id, has_earlier).where(row.id.in_(ended), row.end_reason.in_(reasons))
+        query = select(row.id, has_earlier).where(row.id.in_(ended), row.end_cause.in_(causes))
         return self.db.execute(query.order_by(row.id)).all()
 
-    def replaced_for(self, reason: str) -> Sequence[tuple[int, int]]:
-        """Each memory that gave way to an earlier version for this reason, and that version."""
+    def replaced_for(self, cause: Cause) -> Sequence[tuple[int, int]]:
+        """Each memory that gave way to an earlier version for this cause, and that version."""
         new = memories.alias()
         restoring = select(changes.c.id).where(changes.c.op == "add", changes.c.other > 0)
         query = select(memories.c.id, new.c.restores).join(new, new.c.supersedes == memories.c.id)
         return self.db.execute(
-            query.where(new.c.id.in_(restoring), memories.c.end_reason == reason)
+            query.where(new.c.id.in_(restoring), memories.c.end_cause == cause)
         ).all()
 
     def saying_the_same(self, text: str, view: View) -> list[Memory]:
@@ -219,7 +220,7 @@ class Records:
 
     def linked_ids(self, memory_id: int) -> set[int]:
         """The ids of every version of a memory, deleted ones included."""
-        return self._linked(memory_id, later=True)
+        return self._linked(memory_id, earlier=True, later=True)
 
     def conflicts(self) -> list[tuple[int, ...]]:
         """Each group of versions of one memory that are in force together."""
@@ -227,7 +228,11 @@ class Records:
 
     def earlier_ids(self, memory_id: int) -> set[int]:
         """The memory and the versions that led to it, deleted ones included."""
-        return self._linked(memory_id, later=False)
+        return self._linked(memory_id, earlier=True)
+
+    def later_ids(self, memory_id: int) -> set[int]:
+        """The memory and the versions that came of it, deleted ones included."""
+        return self._linked(memory_id, later=True)
 
     def with_earlier_ids(self, ids: Collection[int]) -> set[int]:
         """Likewise for many, of which only those that follow another need a query."""
@@ -274,7 +279,7 @@ class Records:
             current.id if current else None,
         )
 
-    def _linked(self, memory_id: int, *, later: bool) -> set[int]:
+    def _linked(self, memory_id: int, *, earlier: bool = False, later: bool = False) -> set[int]:
         found, pending = {memory_id}, [memory_id]
         while pending:
             current = pending.pop()
@@ -282,7 +287,7 @@ class Records:
             for link in self.db.execute(_LINKS.where(touching)):
                 old, new = _in_order(link)
                 neighbour = old if new == current else new
-                if (later or new == current) and neighbour not in found:
+                if (earlier if new == current else later) and neighbour not in found:
                     found.add(neighbour)
                     pending.append(neighbour)
         return found
@@ -302,6 +307,9 @@ class Records:
         values: dict[str, Any] = dict(zip(_FIELDS, row, strict=True))
         if row.id in in_force:
             values["conflicts"] = tuple(other for other in in_force if other != row.id)
+        if row.end_cause:
+            cause = Cause(row.end_cause)
+            values |= {"end_cause": cause, "end_reason": cause.sentence}
         if row.cites:
             values["cites"] = citations.renumbered(self.db, row.cites)
         values |= {name: times.local(values[name]) for name in _TIMES if values[name] is not None}

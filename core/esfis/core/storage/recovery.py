@@ -34,6 +34,8 @@ def open_mended(home: Home) -> Connection:
                     raise failures.damaged(home, database.CUT_SHORT)
                 if database.version(db) == 1:
                     _record_old_scrubs(home)
+                if database.version(db) < 4:  # activity.sqlite has taken its place
+                    files.remove_database(home.root / "conversations.sqlite")
                 database.upgrade(db, home)
                 catch_up(db, home)
                 return db

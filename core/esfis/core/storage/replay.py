@@ -10,20 +10,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, insert, or_, select, update
 
 from esfis.core.errors import StoreDamaged
-from esfis.core.storage import database, log
+from esfis.core.storage import database, labels, log
+from esfis.core.storage.labels import Label
 from esfis.core.storage.log import ChangeId, Entry, Stamp, change_id
 from esfis.core.storage.records import id_of
 from esfis.core.storage.schema import changes, log_position, memories, notes, projects, words
 from esfis.core.text import duplicates
-from esfis.core.text.words import cue_terms, index_terms
+from esfis.core.text.words import memory_terms
 from esfis.core.types.memory import CONTENT_FIELDS, Content, has_body
 from esfis.core.types.results import Progress
 
 # These statements are built once. Building them for each line takes a quarter of a rebuild.
-_SEEN = select(changes.c.op, changes.c.uid, changes.c.other).where(changes.c.id == bindparam("id"))
+_SEEN = select(*changes.c["op", "uid", "other", "tag", "sets"]).where(
+    changes.c.id == bindparam("id")
+)
 _RELEASE_ORIGINS = (
     update(notes)
     .where(or_(notes.c.origin == bindparam("new"), notes.c.origin == bindparam("old")))
@@ -39,6 +42,9 @@ _END = (
         ended_at=func.coalesce(memories.c.ended_at, bindparam("at")),
         superseded_by=func.coalesce(memories.c.superseded_by, bindparam("by")),
         end_reason=func.coalesce(memories.c.end_reason, bindparam("reason")),
+        end_cause=case(
+            (memories.c.end_reason.is_(None), bindparam("cause")), else_=memories.c.end_cause
+        ),
     )
 )
 _UID = select(changes.c.uid).where(changes.c.id == bindparam("id"), changes.c.op == "add")
@@ -94,8 +100,8 @@ def set_position(db: Connection, stamp: Stamp) -> None:
 
 def applied(db: Connection) -> dict[ChangeId, str | None]:
     """The uid of every line that the database reflects."""
-    lines = db.execute(select(changes.c.op, changes.c.id, changes.c.other, changes.c.uid))
-    return {change_id(line.op, line.id, line.other): line.uid for line in lines}
+    lines = db.execute(select(*changes.c["uid", "op", "id", "other", "tag"]))
+    return {change_id(*change): uid for uid, *change in lines}
 
 
 def apply(db: Connection, entry: Entry) -> bool:
@@ -112,12 +118,22 @@ def apply(db: Connection, entry: Entry) -> bool:
     is_new = entry.op not in seen
     successors = [row.other for row in rows if row.op == entry.op == "supersede"]
     is_rival = bool(successors) and entry.by not in successors and not entry.is_altered
+    if entry.content and "delete" in seen:
+        return True
+    if entry.sets:
+        if all(row.tag != entry.tag for row in rows):
+            _record(db, entry, entry.uid, None)
+            labels.refresh(db, entry.id, entry.sets)
+        return True
     if entry.content:
-        if is_new and "delete" not in seen:
+        if is_new:
             _add(db, entry, entry.content)
+            for name in {row.sets for row in rows if row.sets}:  # a repaired log may have any order
+                labels.refresh(db, entry.id, name)
         return True
     if entry.op == "delete":
         remove(db, entry.id)
+        labels.erase(db, entry.id)
     elif entry.op == "scrub":
         apply(db, replace(entry, op="delete"))
     else:
@@ -151,7 +167,7 @@ def uid_by_id(db: Connection, memory_id: int | None) -> str | None:
 
 def uid_of(entry: Entry) -> str | None:
     """The entry's uid. An `add` that has none gets one from its text, the same in every rebuild."""
-    if entry.uid or not (entry.content and entry.content.text.strip()):
+    if entry.uid or entry.sets or not (entry.content and entry.content.text.strip()):
         return entry.uid
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{entry.at} {entry.id} {entry.content.text}"))
 
@@ -186,13 +202,17 @@ def entries(db: Connection, sound: Mapping[ChangeId, Entry]) -> Iterator[Entry]:
     }
     for change in db.execute(select(changes).order_by(changes.c.seq)):
         if change.id not in gone and (
-            entry := sound.get(change_id(change.op, change.id, change.other))
+            entry := sound.get(change_id(change.op, change.id, change.other, change.tag))
         ):
             yield entry
             continue
         found = db.execute(select(memories).where(memories.c.id == change.id)).mappings().first()
         row: Mapping[Any, Any] = found or {"text": "", "restores": change.other}
         fields: dict[str, Any] = {"device": change.device, "spared": change.spared}
+        if change.op == "label":
+            label = Label(change.rev, change.at, change.value or "null", change.tag, change.sets)
+            yield replace(label.entry(change.id, uids.get(change.id), row["text"]), **fields)
+            continue
         if change.op == "add":
             fields |= {
                 "cites": row.get("cites", ()),
@@ -205,14 +225,14 @@ def entries(db: Connection, sound: Mapping[ChangeId, Entry]) -> Iterator[Entry]:
             }
         elif change.op in ("supersede", "forget"):
             fields |= {"by": change.other, "by_uid": uids.get(change.other)}
-            fields["reason"] = row.get("end_reason")
+            fields |= {"reason": row.get("end_reason"), "cause": row.get("end_cause")}
         yield Entry(at=change.at, op=change.op, id=change.id, uid=uids.get(change.id), **fields)
 
 
 def _add(db: Connection, entry: Entry, content: Content) -> None:
     text = content.text
     uid = uid_of(entry)
-    terms, word_count = index_terms(f"{content.summary or ''}\n{text}")
+    terms, word_count = memory_terms(content.summary, text, content.cues)
     row = vars(content) | {
         "id": entry.id,
         "uid": uid or "",
@@ -229,7 +249,7 @@ def _add(db: Connection, entry: Entry, content: Content) -> None:
         "has_body": has_body(content),
     }
     db.execute(_ADD_MEMORY, row)
-    db.execute(_ADD_WORDS, {"rowid": entry.id, "terms": " ".join(terms + cue_terms(content.cues))})
+    db.execute(_ADD_WORDS, {"rowid": entry.id, "terms": terms})
     if content.project:
         db.execute(
             _ADD_PROJECT, {"key": content.project, "name": entry.project_name or content.project}
@@ -246,7 +266,8 @@ def _add(db: Connection, entry: Entry, content: Content) -> None:
 
 
 def _end(db: Connection, entry: Entry) -> None:
-    db.execute(_END, {"ended": entry.id, "at": entry.at, "by": entry.by, "reason": entry.reason})
+    why = {"reason": entry.reason, "cause": entry.cause}
+    db.execute(_END, {"ended": entry.id, "at": entry.at, "by": entry.by, **why})
     if entry.by and not entry.uid:  # in a log without uids, only this line links the two
         link = {"supersedes": func.coalesce(memories.c.supersedes, entry.id)}
         db.execute(update(memories).where(memories.c.id == entry.by).values(link))
@@ -254,4 +275,7 @@ def _end(db: Connection, entry: Entry) -> None:
 
 def _record(db: Connection, entry: Entry, uid: str | None, other: int | None) -> None:
     change = {"at": entry.at, "op": entry.op, "id": entry.id, "uid": uid, "other": other}
+    if entry.sets:
+        change |= {"sets": entry.sets, "rev": entry.rev, "tag": entry.tag}
+        change["value"] = Label.of(entry).stored
     db.execute(_ADD_CHANGE, change | {"device": entry.device, "spared": entry.spared})

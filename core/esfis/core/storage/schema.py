@@ -47,8 +47,8 @@ memories = table(
 )
 changes = table(
     "changes",
-    *(column(name, Integer) for name in ("seq", "at", "id", "other")),
-    *(column(name, Text) for name in ("op", "uid", "device")),
+    *(column(name, Integer) for name in ("seq", "at", "id", "other", "rev")),
+    *(column(name, Text) for name in ("op", "uid", "device", "sets", "tag", "value")),
     column("spared", _Lines()),
 )
 notes = table("notes", column("origin", Text), column("digest", Text), column("id", Integer))

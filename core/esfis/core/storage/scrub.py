@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from esfis.core.errors import StoreTooNew
-from esfis.core.storage import database, failures, log, replay
+from esfis.core.storage import database, failures, labels, log, replay
 from esfis.core.storage.log import Entry
 from esfis.core.types.memory import Content
 from esfis.core.util import files
@@ -22,7 +22,7 @@ from esfis.core.util.home import Home
 _SAFE_KEYS = (
     *("at", "op", "uid", "by_uid", "supersedes_uid", "restores_uid", "digest"),
     *("kind", "confidence", "created_at", "expires_at", "project", "project_name", "client"),
-    *("device", "spared", "pinned_at"),
+    *("device", "spared", "pinned_at", "sets", "tag", "cause"),
 )
 _IN_STRING = rb"""(?:[^"\\]|\\.)*+"""
 _STRING = re.compile(rb'"(%s)("?)' % _IN_STRING)
@@ -152,4 +152,6 @@ def _scrub_database(path: Path, uids: Collection[str | None]) -> bool:
         for memory_id, uid in replay.added(db).items():
             if uid and uid in uids:
                 replay.remove(db, memory_id)
+                if database.version(db) >= labels.FIRST_SCHEMA:
+                    labels.erase(db, memory_id)
         return database.wipe_free_space(db)

@@ -16,10 +16,12 @@ from dataclasses import replace
 from sqlalchemy import Connection, func, select
 
 from esfis.core.errors import StoreClosed, StoreDamaged, StoreError
-from esfis.core.storage import database, failures, log, rebuild, recovery, replay
+from esfis.core.storage import database, failures, labels, log, rebuild, recovery, replay
+from esfis.core.storage.labels import Label
 from esfis.core.storage.log import Entry
 from esfis.core.storage.schema import changes
-from esfis.core.types.memory import Memory
+from esfis.core.types.causes import Cause, Reason
+from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Progress, Rebuilt
 from esfis.core.util import files, times
 from esfis.core.util.home import BUSY_TIMEOUT_S, Home
@@ -34,6 +36,8 @@ class Writer:
         self.db = db
         self.now = times.now()
         self.entries: list[Entry] = []
+        # For undo: each label that took another value, by id and name, before and after.
+        self.relabelled: dict[tuple[int, str], tuple[object, object]] = {}
 
     def add(self, entry: Entry) -> int:
         """Add the memory that `entry` describes, under an id that has never been used."""
@@ -42,10 +46,19 @@ class Writer:
         self.record(replace(entry, at=entry.at or self.now, id=new_id, uid=uid))
         return new_id
 
-    def supersede(self, old: Memory, new: Memory, reason: str | None) -> None:
+    def label(self, memory: Memory, name: str, value: object, after: int = 0) -> None:
+        """Set a label, with a rev that is above its present one, and above `after`."""
+        present = labels.in_force(self.db, memory.id).get(name)
+        rev = max(present.rev if present else 0, after) + 1
+        change = Label(rev, self.now, labels.stored(value), uuid.uuid4().hex[:16], name)
+        self.record(change.entry(memory.id, memory.uid, memory.text))
+        if (before := getattr(Content.of(memory), name) or None) != change.value:
+            self.relabelled[memory.id, name] = before, change.value
+
+    def supersede(self, old: Memory, new: Memory, reason: Reason) -> None:
         self.record(replace(self._about(old, "supersede", reason), by=new.id, by_uid=new.uid))
 
-    def forget(self, memory: Memory, reason: str | None) -> None:
+    def forget(self, memory: Memory, reason: Reason) -> None:
         self.record(self._about(memory, "forget", reason))
 
     def delete(self, memory: Memory) -> None:
@@ -60,8 +73,11 @@ class Writer:
         replay.apply(self.db, entry)
         self.entries.append(entry)
 
-    def _about(self, memory: Memory, op: str, reason: str | None) -> Entry:
-        return Entry(at=self.now, op=op, id=memory.id, uid=memory.uid, reason=reason)
+    def _about(self, memory: Memory, op: str, reason: Reason) -> Entry:
+        about = Entry(at=self.now, op=op, id=memory.id, uid=memory.uid)
+        if isinstance(reason, Cause):
+            return replace(about, reason=reason.sentence, cause=reason.value)
+        return replace(about, reason=reason)
 
 
 class Transactions:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from esfis.core.context import NOBODY, Context
 from esfis.core.storage import citations, log, replay
+from esfis.core.storage.labels import Label
 from esfis.core.storage.log import Entry
 from esfis.core.storage.records import Records, id_of, last_change
 from esfis.core.storage.schema import changes, given_ids, memories, notes
@@ -28,6 +29,7 @@ _CHANGES = select(
     *(changes.c[name] for name in ("seq", "at", "op", "id", "other", "device", "spared")),
     func.coalesce(changes.c.uid, _uid_of(changes.c.id)),  # a line of the log may have none
     _uid_of(changes.c.other),
+    *changes.c["rev", "value", "tag", "sets"],
 )
 _SINCE = _CHANGES.where(changes.c.seq > bindparam("seq"))
 _ABOUT = _CHANGES.where(changes.c.id.in_(given_ids))
@@ -47,10 +49,15 @@ class Change(NamedTuple):
     spared: tuple[str, ...]
     uid: str
     other_uid: str | None
+    rev: int
+    value: str
+    tag: str
+    sets: str
 
     @property
     def key(self) -> Key:
-        return Key(self.op, self.uid, self.other_uid or "" if self.op == "supersede" else "")
+        detail = self.other_uid if self.op == "supersede" else self.tag
+        return Key(self.op, self.uid, detail or "")
 
 
 def since(db: Connection, seq: int) -> list[Change]:
@@ -75,7 +82,7 @@ def bears_out(db: Connection, earlier: list[object] | None) -> bool:
 def records(
     context: Context, due: Sequence[Change], device: str, project_keys: Mapping[str, str]
 ) -> Iterator[Record]:
-    """A record for each change. A deleted memory's add has none: its delete stands for it."""
+    """A record for each change. A deleted memory's delete stands for its add and its labels."""
     for start in range(0, len(due), BATCH):
         with context.reading(NOBODY) as found:
             batch = _Batch(found, due[start : start + BATCH], device, project_keys).records()
@@ -113,10 +120,19 @@ class _Batch:
         entry = replace(entry, device=change.device or self._device)
         if change.op == "add":
             return self._add(entry, change, memory) if memory else None
+        if change.op == "label":
+            return self._label(entry, change) if memory else None
         if change.op in ("delete", "scrub"):
             return self._removal(entry, change)
-        reason = memory.end_reason if memory else None
-        return _without_ids(replace(entry, by_uid=change.key.by_uid or None, reason=reason))
+        if memory:
+            entry = replace(entry, reason=memory.end_reason, cause=memory.end_cause)
+        return _without_ids(replace(entry, by_uid=change.key.by_uid or None))
+
+    def _label(self, entry: Entry, change: Change) -> Record:
+        label = Label(change.rev, change.at, change.value, change.tag, change.sets)
+        record = _without_ids(replace(label.entry(0, entry.uid, ""), device=entry.device))
+        del record["text"]
+        return record
 
     def _add(self, entry: Entry, change: Change, memory: Memory) -> Record:
         db = self._records.db

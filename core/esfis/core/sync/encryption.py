@@ -1,4 +1,4 @@
-"""The bytes of a file in the folder, and the keys that open it. docs/sync.md has the format."""
+"""The bytes of a file in the folder, and its keys. docs/reference/files.md has the format."""
 
 import unicodedata
 import zlib
@@ -11,7 +11,7 @@ from nacl.secret import Aead
 from nacl.utils import random
 
 MAGIC = b"esfis sync\0"  # the zero tells git that the file is binary
-FORMAT = 1
+FORMAT = 2
 # Argon2id's passes and memory. They are part of the format, so libsodium's presets are not used.
 SECRET_COST = 2, 64 * 2**20
 KEY_COST = 3, 256 * 2**20

@@ -10,17 +10,15 @@ from dataclasses import replace
 from sqlalchemy import text
 
 from esfis.core.context import NOBODY, Context
-from esfis.core.memories import changes, delete, duplicates
+from esfis.core.memories import changes, delete, duplicates, labels
 from esfis.core.memories.changes import Change
-from esfis.core.messages import Message
 from esfis.core.storage import database, replay
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
 from esfis.core.sync import shared_projects
+from esfis.core.types.causes import Cause
 from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Deleted
-
-SAVED_TWICE = Message("another computer saved the same")
 
 _OLDER = "CASE link.op WHEN 'add' THEN link.other ELSE link.id END"
 _NEWER = "CASE link.op WHEN 'add' THEN link.id ELSE link.other END"
@@ -28,11 +26,11 @@ _BEFORE_A_SCRUB = f"""
     SELECT {_OLDER} FROM changes AS scrub JOIN changes AS link
     ON (link.id = scrub.id OR link.other = scrub.id) AND link.other > 0 AND {_NEWER} = scrub.id
     WHERE scrub.op = 'scrub' AND max(scrub.seq, link.seq) > :seq"""
-_ENDED_TWICE = """
-    SELECT DISTINCT new.id FROM changes AS new JOIN changes AS old
-    ON old.id = new.id AND old.seq < new.seq AND old.op IN ('supersede', 'forget')
-    WHERE new.seq > :seq AND new.op IN ('supersede', 'forget') ORDER BY 1"""
-_ENDINGS = "SELECT op, other FROM changes WHERE id = :id AND op IN ('supersede', 'forget')"
+_ENDED_WITH_LABELS = """
+    SELECT DISTINCT id FROM changes JOIN memories USING (id)
+    WHERE op = 'label' AND NOT active AND id IN (
+        SELECT id FROM changes WHERE seq > :seq UNION SELECT other FROM changes WHERE seq > :seq)
+    ORDER BY id"""
 _MERGED_INTO_AN_ENDED_ONE = """
     SELECT link.id, link.other FROM changes AS link JOIN memories ON memories.id = link.other
     WHERE link.seq > :seq AND link.op = 'supersede' AND link.device IS NOT NULL
@@ -58,8 +56,8 @@ def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Delete
         earlier = map(records.earlier_ids, set(db.scalars(text(_BEFORE_A_SCRUB), since)))
         for memory_id in sorted(set[int]().union(*earlier).difference(replay.scrubbed(db))):
             writer.scrub(memory_id)
-        for memory in records.several(db.scalars(text(_ENDED_TWICE), since).all()):
-            _carry_ending_over(records, writer, memory)
+        for memory_id in db.scalars(text(_ENDED_WITH_LABELS), since).all():
+            labels.pass_on(records, writer, memory_id)
         for old, new in db.execute(text(_MERGED_INTO_AN_ENDED_ONE), since).all():
             _open_ring(records, writer, old, new)
         # Two projects that have become one may have said the same for a long time.
@@ -67,45 +65,6 @@ def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Delete
             _leave_one(records, writer, *records.several(pair))
         removed = db.execute(text(_REMOVED), since).all()
     return _erase(context, {row.id for row in removed if row.op == "scrub"}) if removed else None
-
-
-def _carry_ending_over(records: Records, writer: Writer, old: Memory) -> None:
-    """A version with only other cues or another pin yields to a correction, or to a forget."""
-    endings = records.db.execute(text(_ENDINGS), {"id": old.id}).all()
-    successors = records.several(row.other for row in endings if row.op == "supersede")
-    corrections = [one for one in successors if not _says_the_same(records, old, one)]
-    pending = [old]
-    while pending:
-        previous = pending.pop()
-        rows = records.db.execute(text(_ENDINGS), {"id": previous.id}).all()
-        for version in records.several(row.other for row in rows if row.op == "supersede"):
-            is_next = version.supersedes == previous.id and not version.restores
-            if not (is_next and _says_the_same(records, old, version)):
-                continue
-            if not version.active:
-                pending.append(version)
-            elif corrections:
-                correction = min(corrections, key=lambda one: one.uid)
-                if correction.id not in records.earlier_ids(version.id):
-                    writer.supersede(version, correction, Message("another computer corrected it"))
-                    if bool(version.pinned_at) != bool(old.pinned_at):
-                        _carry_pin_over(records, writer, version, correction)
-            elif any(row.op == "forget" for row in endings):
-                writer.forget(version, Message("another computer forgot it"))
-
-
-def _carry_pin_over(records: Records, writer: Writer, version: Memory, correction: Memory) -> None:
-    current = records.current_version(correction.id)
-    if not current or current.kind != "instruction":
-        return
-    uid = str(uuid.uuid5(uuid.NAMESPACE_OID, f"pin {version.uid} {current.uid}"))
-    if bool(current.pinned_at) != bool(version.pinned_at) and not records.id_of(uid):
-        change = changes.with_pin(current, Content.of(version).pinned_at)
-        changes.write(records, writer, replace(change, uid=uid))
-
-
-def _says_the_same(records: Records, old: Memory, new: Memory) -> bool:
-    return changes.says_exactly(records, old, Content.of(new)) and old.expires_at == new.expires_at
 
 
 def _open_ring(records: Records, writer: Writer, old: int, new: int) -> None:
@@ -131,7 +90,7 @@ def _leave_one(records: Records, writer: Writer, one: Memory, other: Memory) -> 
         return
     # Two corrections that differ in a detail are a conflict, which is for the user to settle.
     if ended.id not in kept.conflicts or duplicates.has_the_same_details(kept, ended):
-        changes.write(records, writer, Change(kept, (ended,), SAVED_TWICE))
+        changes.write(records, writer, Change(kept, (ended,), Cause.SAVED_TWICE))
 
 
 def _erase(context: Context, scrubbed: set[int]) -> Deleted | None:

@@ -8,7 +8,8 @@ from itertools import chain
 from sqlalchemy import bindparam, select
 
 from esfis.core.context import NOBODY, Context
-from esfis.core.storage import leftovers, log, not_duplicates
+from esfis.core.storage import labels, leftovers, log, not_duplicates
+from esfis.core.storage.labels import Label
 from esfis.core.storage.log import Entry
 from esfis.core.storage.records import Records
 from esfis.core.storage.schema import changes
@@ -19,6 +20,9 @@ from esfis.core.types.memory import CONTENT_FIELDS, Content
 
 _CHANGES_OF = select(changes.c.op, changes.c.other, changes.c.at).where(
     changes.c.id == bindparam("id")
+)
+_TAGGED = select(changes.c.seq).where(
+    changes.c.id == bindparam("id"), changes.c.tag == bindparam("tag")
 )
 
 
@@ -60,8 +64,8 @@ class Arrivals:
 
 def _needs(record: Record) -> Iterable[str]:
     """The uids of the memories that must be here first."""
-    is_ending = record["op"] in ("supersede", "forget")
-    names = ("uid", "by_uid") if is_ending else ("supersedes_uid", "restores_uid")
+    is_later = record["op"] in ("supersede", "forget", "label")
+    names = ("uid", "by_uid") if is_later else ("supersedes_uid", "restores_uid")
     return filter(None, map(record.get, names))
 
 
@@ -76,7 +80,20 @@ class _Applier:
             return not memory_id and bool(self._add(record))
         if record["op"] in ("delete", "scrub"):
             return self._remove(record, memory_id or self._add(record | {"text": ""}))
+        if record["op"] == "label":
+            return self._label(record, memory_id or 0)
         return self._end(record, memory_id or 0)
+
+    def _label(self, record: Record, memory_id: int) -> bool:
+        """Its time is kept as it came, since all computers must compare the same times."""
+        value = labels.stored(record.get(record["sets"]))
+        label = Label(record["rev"], record["at"], value, record["tag"], record["sets"])
+        is_news = not self._records.db.scalar(_TAGGED, {"id": memory_id, "tag": label.tag})
+        for memory in self._records.several([memory_id] if is_news else []):
+            entry = label.entry(memory_id, memory.uid, memory.text)
+            self._writer.record(replace(entry, device=record["device"]))
+            return True
+        return False
 
     def _add(self, record: Record) -> int:
         old, restored = self._id(record, "supersedes_uid"), self._id(record, "restores_uid")
@@ -101,10 +118,10 @@ class _Applier:
         is_news = (record["op"], by) not in self._changes(memory_id)
         # A new version's add has ended the old one already, but only this record has the reason.
         found = self._records.several([memory_id])
-        reason = record.get("reason") if found else None
+        reason, cause = (record.get(key) if found else None for key in ("reason", "cause"))
         if is_news or (reason and not found[0].end_reason):
             entry = replace(self._entry(record, memory_id, by), id=memory_id, reason=reason)
-            self._writer.record(replace(entry, by=by, by_uid=record.get("by_uid")))
+            self._writer.record(replace(entry, cause=cause, by=by, by_uid=record.get("by_uid")))
         return is_news
 
     def _remove(self, record: Record, memory_id: int) -> bool:
@@ -130,7 +147,7 @@ class _Applier:
         logged = (entry for line in log.read(self._context.home.log) for entry in line.entries)
         text, family, copies = "", {memory_id}, []
         for entry in chain(logged, self._writer.entries):
-            if not (content := entry.content):
+            if entry.op != "add" or not (content := entry.content):
                 continue
             if entry.id == memory_id:
                 text = content.text.strip()

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from esfis.core.storage import log
-from esfis.core.sync.encryption import Unreadable
+from esfis.core.sync.encryption import FORMAT, Unreadable
 from esfis.core.types import lines
+from esfis.core.types.causes import Cause
 from esfis.core.util import times
 
 Record = dict[str, Any]
@@ -16,6 +17,7 @@ Record = dict[str, Any]
 _ABOUT_A_MEMORY = {
     "add": ("at", "uid", "device", "text"),
     "supersede": ("at", "uid", "device", "by_uid"),
+    "label": ("at", "uid", "device", "sets", "rev", "tag"),
     **dict.fromkeys(("forget", "delete", "scrub"), ("at", "uid", "device")),
 }
 _LISTS = {"project": ("keys", "remotes", "former_names"), "kept": ("uids",)}
@@ -26,12 +28,12 @@ class Key(NamedTuple):
 
     op: str
     uid: str  # for a record that is not about one memory, a digest of it
-    by_uid: str = ""
+    by_uid: str = ""  # for a label, its tag
 
 
 def key_of(record: Record) -> Key:
     if is_about_a_memory(record):
-        return Key(record["op"], record["uid"], record.get("by_uid", ""))
+        return Key(record["op"], record["uid"], record.get("by_uid") or record.get("tag", ""))
     digest = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
     return Key(record["op"], digest[:32])
 
@@ -42,7 +44,7 @@ def is_about_a_memory(record: Record) -> bool:
 
 def is_private(record: Record) -> bool:
     """Whether a scrub of its memory must take this record out of the folder."""
-    return not record.keys().isdisjoint(("text", "reason", "digest"))
+    return record["op"] == "label" or not record.keys().isdisjoint(("text", "reason", "digest"))
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class SyncFile:
     records: list[Record]
 
     def encode(self) -> bytes:
-        return lines.json_text(vars(self) | {"at": times.to_iso(self.at)}).encode()
+        return lines.json_text(vars(self) | {"at": times.to_iso(self.at), "v": FORMAT}).encode()
 
     @classmethod
     def decode(cls, content: bytes) -> Self:
@@ -61,7 +63,11 @@ class SyncFile:
         try:
             found = json.loads(content)
             sender = _text(found["device_id"]), _text(found["device"])
-            return cls(*sender, times.from_stored(found["at"]), [*map(_checked, found["records"])])
+            records = [*map(_checked, found["records"])]
+            for record in () if "v" in found else records:  # format 1 has only the sentences
+                if cause := Cause.of_old_reason(record.get("reason")):
+                    record["cause"] = cause.value
+            return cls(*sender, times.from_stored(found["at"]), records)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise Unreadable("damaged") from None
 

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Literal
@@ -174,3 +174,9 @@ def _languages(text: str) -> list[float]:
     opening = re.findall(r"\w+", fold(text[:OPENING_CHARS]))
     odds = [ODDS_PER_COMMON_WORD ** sum(word in common for word in opening) for common in LANGUAGES]
     return [value / sum(odds) for value in odds]
+
+
+def memory_terms(summary: str | None, text: str, cues: Sequence[str] | None) -> tuple[str, int]:
+    """A memory's entry in the word index, and how many words it has."""
+    terms, word_count = index_terms(f"{summary or ''}\n{text}")
+    return " ".join(terms + cue_terms(cues)), word_count

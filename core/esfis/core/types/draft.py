@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from esfis.core.types import inputs
+from esfis.core.types.causes import Reason
 from esfis.core.types.memory import Content, Memory
 from esfis.core.util import times
 
@@ -13,7 +14,7 @@ class Draft:
     content: Content
     project: str | None = None  # as the caller wrote it; saving turns it into content.project
     permanent: bool = False  # the caller asked for no expiry
-    reason: str | None = None  # why the memory that this one replaces has ended
+    reason: Reason = None  # why the memory that this one replaces has ended
     redacted: tuple[str, ...] = ()  # the kinds of credential that were taken out
 
     @classmethod

@@ -2,7 +2,7 @@
 
 To add a field, declare it in `Content` and in `Memory`, and add its column with a migration. The
 log, the queries and the JSON all follow these two classes. A field whose name ends in `_at` is a
-time.
+time. A field that is listed in `LABELS` can be changed, and then syncs, with no more code.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Literal, Self
 
+from esfis.core.types.causes import Cause
 from esfis.core.types.serialiser import Json, Result, plain, unless_empty
 from esfis.core.util import times
 
@@ -17,11 +18,13 @@ Kind = Literal["fact", "instruction"]
 Confidence = Literal["low", "medium", "high"]
 
 PASSAGE_CHARS = 400
+# The fields that say something about a memory. They change in place, and its id stays.
+LABELS = ("pinned_at", "cues")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Memory(Result, optional=("pinned_at", "device", "conflicts"), hidden=("cites",)):
-    """A snapshot of one memory. Its content never changes: an edit is a new memory."""
+class Memory(Result, optional=("pinned_at", "device", "conflicts"), hidden=("cites", "end_cause")):
+    """A snapshot of one memory. Only its labels change: an edit is a new memory."""
 
     id: int
     uid: str
@@ -42,6 +45,7 @@ class Memory(Result, optional=("pinned_at", "device", "conflicts"), hidden=("cit
     restores: int | None
     ended_at: datetime | None
     end_reason: str | None
+    end_cause: Cause | None = None  # set if esfis ended it. This field is not public
     cues: tuple[str, ...] = ()  # when it should come to mind; they are not the user's words
     pinned_at: datetime | None = None  # set for an instruction that must always arrive
     device: str | None = None  # the computer that it came from by sync; None means this one

@@ -14,7 +14,7 @@ from esfis.ui.session import Session
 from esfis.ui.tasks import relayed
 
 # Between batches the list refreshes, assistants get to write, and the user may stop. Forgetting
-# is quick, whereas the other changes write a new version of each memory, and so go one by one.
+# is quick, whereas the other changes decide something for each memory, and so go one by one.
 FORGOTTEN_AT_ONCE = 25
 
 # Changes a batch, and returns the memories that it changed.
