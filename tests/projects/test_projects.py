@@ -1,4 +1,3 @@
-import json
 import subprocess
 
 import pytest
@@ -79,17 +78,6 @@ def test_an_encoded_path_joins_the_folder_that_encodes_to_it(store, home, monkey
     monkeypatch.chdir(folder)
     (rule,) = store.instructions().delivered
     assert (rule.project_id, rule.project) == (f"claude:{encoded}", "la meva_botiga")
-
-
-def test_an_alias_joins_a_moved_repository_to_its_past(store, repository, home, monkeypatch):
-    old = repository("old")
-    instruct(store, "Use tabs", str(old))
-    monkeypatch.chdir(old.rename(home / "new"))
-    assert delivered(store) == []
-    (home / ".esfis/config.json").write_text(json.dumps({"project_aliases": {"~/new": str(old)}}))
-    assert delivered(store) == ["Use tabs"]
-    memory = store.remember("Moved", project="current").memory
-    assert (memory.project, memory.project_id) == ("new", str(old))
 
 
 def test_inside_a_project_others_instructions_come_only_when_they_match(real_store):

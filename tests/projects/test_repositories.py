@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -226,29 +227,57 @@ def test_clones_of_a_bare_repository_and_of_each_other_are_one_project(store, ho
     assert rules(store, "a") == rules(store, "b") == ["Use tabs"]
 
 
-def test_a_repository_in_place_of_a_plain_folder_gets_nothing(store, home):
+def test_a_repository_in_place_of_a_plain_folder_inherits_its_project(store, home):
     (notes := home / "notes").mkdir()
     instruct(store, notes)
     notes.rmdir()
-    assert rules(store, repo("notes", SSH)) == []
-    (lost,) = store.projects()
-    assert lost.missing
-    store.merge_projects(lost.id, str(notes))
-    assert rules(store, notes) == [RULE]
+    assert rules(store, repo("notes", SSH)) == rules(store, repo("again", HTTPS)) == [RULE]
 
 
-@pytest.mark.parametrize("has_alias", [True, False])
-def test_a_folder_that_was_gone_when_first_looked_at_is_not_inherited(home, log, has_alias):
-    log.parent.mkdir()
-    line = {"at": "2026-09-01", "id": 1, "op": "add", "kind": "instruction", "text": RULE, "v": 1}
-    log.write_text(json.dumps(line | {"project": str(home / "infra")}) + "\n")
-    aliases = {"~/platform": "~/infra"} if has_alias else {}
-    (log.parent / "config.json").write_text(json.dumps({"project_aliases": aliases}))
-    with Store() as store:
-        assert rules(store, repo("platform", SSH)) == [RULE] * has_alias
-        instruct(store, repo("infra"), "Use tabs")
-        assert rules(store, "infra") == ["Use tabs"]
-        assert rules(store, "platform") == [RULE] * has_alias
+def offered(esfis):
+    (check,) = (c for c in esfis("--doctor", "--json")["checks"] if c["check"] == "projects")
+    return shlex.split(check["fix"].rpartition("run: esfis ")[2]) if check["fix"] else None
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+def test_the_doctor_offers_to_merge_a_clone_that_took_another_remote(store, esfis, is_used):
+    instruct(store, one := repo("one", SSH))
+    rules(store, two := repo("two", SSH))
+    assert offered(esfis) is None
+    repoint(two, FORK)
+    if is_used:
+        store.remember("Saved apart", project="current", caller=at(two))
+    assert rules(store, two) == []
+    esfis(*offered(esfis))
+    assert (rules(store, one), rules(store, two), offered(esfis)) == ([RULE], [RULE], None)
+
+
+def jujutsu(path, *, is_colocated):
+    """A repository and a second workspace, as jj 0.40 lays them out."""
+    store = (folder := Path.home() / path) / ".jj/repo/store"
+    store.mkdir(parents=True)
+    git(folder, "init", *([] if is_colocated else ["--bare", store / "git"]))
+    git(folder if is_colocated else store / "git", "remote", "add", "origin", SSH)
+    (store / "git_target").write_text("../../../.git" if is_colocated else "git")
+    (workspace := folder.with_name("fix") / ".jj").mkdir(parents=True)
+    (workspace / "repo").write_text(f"../../{folder.name}/.jj/repo")
+    return folder, workspace.parent
+
+
+@pytest.mark.parametrize("is_colocated", [False, True])
+def test_a_jj_workspace_belongs_to_its_repository(store, is_colocated):
+    folder, workspace = jujutsu("infra", is_colocated=is_colocated)
+    assert instruct(store, workspace / "src").memory.project_id == str(folder)
+    assert rules(store, folder) == rules(store, repo("clone", HTTPS)) == [RULE]
+
+
+def test_a_workspace_that_was_a_project_keeps_its_rules_and_can_be_merged(store, esfis, home):
+    (home / "fix").mkdir()
+    instruct(store, "fix")
+    folder, workspace = jujutsu("infra", is_colocated=True)
+    assert rules(store, workspace) == [RULE]
+    esfis(*offered(esfis))
+    assert rules(store, folder) == [RULE]
 
 
 def test_a_plain_folder_keeps_its_rules_when_a_repository_is_made_around_it(store, home):
@@ -257,9 +286,6 @@ def test_a_plain_folder_keeps_its_rules_when_a_repository_is_made_around_it(stor
     instruct(store, site := repo("site"), "Use tabs")
     assert rules(store, "site/docs") == rules(store, "site/docs/api") == ["Use tabs", RULE]
     assert rules(store, site) == ["Use tabs"]
-    site.rename(home / "old")
-    (repo("site") / "docs").mkdir()
-    assert rules(store, "site/docs") == []
 
 
 def test_credentials_are_never_stored(store, home):
@@ -441,31 +467,39 @@ def test_a_renamed_project_keeps_its_name_and_answers_to_both(store, home):
         store.merge_projects("web", "opz")
 
 
-def test_an_alias_between_two_names_works(store, home, configure):
+@pytest.mark.parametrize("old", ["old", "~/old"])
+@pytest.mark.parametrize("new", ["new", "~/new"])
+def test_stored_aliases_become_merges_once(store, home, configure, caplog, old, new):
+    instruct(store, repo("old"))
+    instruct(store, repo("new", SSH), "Use tabs")
+    configure(project_aliases={new: old, "other": "odl"}, language="ca")
+    for _ in range(2):
+        with Store() as again:
+            assert rules(again, "new") == rules(again, "old") == ["Use tabs", RULE]
+            assert counts(again) == {"new": 2}
+    assert json.loads((home / ".esfis/config.json").read_bytes()) == {"language": "ca"}
+    assert ["'odl'" in record.message for record in caplog.records] == [True]
+    assert any("odl" in path.read_text() for path in home.glob(".esfis/backups/config*"))
+
+
+@pytest.mark.parametrize("old", ["infra", "~/infra"])
+def test_an_alias_for_a_folder_that_moved_holds_after_the_upgrade(home, log, old):
+    log.parent.mkdir()
+    line = {"at": "2026-09-01", "id": 1, "op": "add", "kind": "instruction", "text": RULE, "v": 1}
+    log.write_text(json.dumps(line | {"project": str(home / "infra"), "project_name": "infra"}))
+    (log.parent / "config.json").write_text(json.dumps({"project_aliases": {"~/platform": old}}))
+    platform = repo("platform", SSH)
+    with Store() as store:
+        assert rules(store, platform) == [RULE]
+        assert rules(store, repo("infra")) == []
+
+
+def test_an_alias_between_two_names_holds_after_the_upgrade(store, home, configure):
     instruct(store, home, project="infra")
     configure(project_aliases={"platform": "infra"})
+    Store().close()
     assert rules(store, repo("platform")) == [RULE]
     assert store.memories(project="platform").total == store.memories(project="infra").total == 1
-
-
-@pytest.mark.parametrize("slip", ["odl", "~/odl"])
-def test_an_alias_to_no_project_is_reported_until_it_is_mended(store, esfis, configure, slip):
-    instruct(store, repo("old"))
-    configure(project_aliases={"new": slip})
-    assert instruct(store, new := repo("new"), "Use tabs").memory.project_id == str(new)
-    (check,) = (c for c in esfis("--doctor", "--json")["checks"] if c["check"] == "projects")
-    assert (check["status"], slip in check["detail"]) == ("warning", True)
-    configure(project_aliases={"new": "old"})
-    assert rules(store, new) == ["Use tabs", RULE]
-
-
-def test_a_project_with_an_alias_can_be_renamed(store, configure):
-    instruct(store, repo("old"))
-    configure(project_aliases={"new": "old"})
-    assert store.rename_project("new", "third").name == store.get(1).project == "third"
-    assert rules(store, repo("new")) == [RULE]
-    with pytest.raises(InvalidInput, match="project_aliases"):
-        store.rename_project("third", "old")
 
 
 def test_a_project_whose_folder_is_gone_is_shown_with_what_to_do(store, esfis, home, monkeypatch):

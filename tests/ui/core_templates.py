@@ -12,7 +12,7 @@ SOURCES = [*CORE.rglob("*.py"), *(APP / "assistants").glob("*.py"), APP / "insta
 UNSEEN = (
     *("access/confinement.py", "access/grant.py", "access/idempotency.py", "inputs.py:count"),
     *("correct.py:_edited", "store.py:correct", "store.py:sync", "store.py:_view"),
-    *("projects/links.py", "transcripts/export.py:_files", "transcripts/export.py:_chat"),
+    *("transcripts/export.py:_files", "transcripts/export.py:_chat"),
 )
 
 

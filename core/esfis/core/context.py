@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,7 +24,7 @@ from esfis.core.storage.records import Records, stored_projects
 from esfis.core.storage.transactions import Transactions, Writer
 from esfis.core.storage.undo_recorder import UndoRecorder
 from esfis.core.types.caller import Caller
-from esfis.core.util.home import Home
+from esfis.core.util.home import BUSY_TIMEOUT_S, Home
 
 if TYPE_CHECKING:
     from esfis.core.search.index import Index
@@ -74,19 +74,21 @@ class Context:
 
     @contextmanager
     def reading(self, caller: Caller) -> Iterator[Records]:
-        # A key's holder has no folder to learn from, and a name that it asks about is no project.
-        write = None if isinstance(caller, Grant) else CatalogFile.try_to_write
-        with self.transactions.reading() as db, self._records(db, caller, write) as records:
+        with self.transactions.reading() as db:
+            records, keep = self._records(db, caller)
             yield records
+            # A key's holder has no folder, and a name that it only asks about is no project.
+            if not isinstance(caller, Grant):
+                with suppress(OSError):  # a read must not wait or fail
+                    keep(0)
 
     @contextmanager
     def writing(self, caller: Caller) -> Iterator[tuple[Records, Writer]]:
         check_may_write(caller)
-        with (
-            self.transactions.writing() as writer,
-            self._records(writer.db, caller, CatalogFile.write) as records,
-        ):
+        with self.transactions.writing() as writer:
+            records, keep = self._records(writer.db, caller)
             yield records, writer
+            keep(BUSY_TIMEOUT_S)
         if isinstance(caller, UndoRecorder):
             caller.step.note(writer)
 
@@ -101,27 +103,25 @@ class Context:
 
         return Index()
 
-    @contextmanager
-    def _records(
-        self, db: Connection, caller: Caller, write: Callable[[CatalogFile, bytes], None] | None
-    ) -> Iterator[Records]:
-        """The memories as a caller sees them. `write` keeps what the block learns about projects.
+    def _records(self, db: Connection, caller: Caller) -> tuple[Records, Callable[[float], None]]:
+        """The memories as a caller sees them, and a function that keeps what is learnt of projects.
 
         This and `writing` are where a gateway's key is enforced.
         """
         file, stored = CatalogFile(self.home), stored_projects(db)
         catalog = Catalog(file.known, stored)
-        known = catalog, stored, self.config.project_aliases
         if not isinstance(caller, Grant):
-            records = Records(db, Projects(*known, caller.folder))
+            records = Records(db, Projects(catalog, stored, caller.folder))
         elif caller.confined_to:
-            records = ConfinedRecords(db, ConfinedProjects(*known, caller))
+            records = ConfinedRecords(db, ConfinedProjects(catalog, stored, caller))
         else:
-            records = Records(db, RemoteProjects(*known, caller))
-        yield records
-        if write and catalog.revision:
-            in_use = stored_projects(db).keys()
-            if content := file.changes(
-                catalog, lambda one: not in_use.isdisjoint(records.projects.add(one.key).keys)
-            ):
-                write(file, content)
+            records = Records(db, RemoteProjects(catalog, stored, caller))
+
+        def keep(patience_s: float) -> None:
+            if catalog.revision:
+                in_use, project = stored_projects(db).keys(), records.projects.add
+                file.keep(
+                    catalog, lambda one: not in_use.isdisjoint(project(one.key).keys), patience_s
+                )
+
+        return records, keep

@@ -138,13 +138,19 @@ def _model(context: Context) -> Finding:
 
 def _projects(context: Context) -> Finding:
     found = projects.listing(context, NOBODY)
-    with context.reading(NOBODY) as records:
-        faults = records.projects.alias_faults
-    if faults:
-        fix = f"Correct or remove it in {context.home.config}. See esfis --projects"
-        return Finding("projects", "warning", " ".join(faults[:MOST_NAMED]), fix)
+    splits = projects.splits(context, NOBODY)[:MOST_NAMED]
+    offers = [
+        f"{one.folder} is no longer of the project {one.was_of.name}. If they are one, run: "
+        + lines.merge_command(one.source, one.into)
+        for one in splits
+    ]
     if missing := [project for project in found if project.missing and project.memories]:
         names = ", ".join(project.name for project in missing[:MOST_NAMED])
         detail = f"The folder is gone for {lines.counted(len(missing), 'project')}: {names}."
-        return Finding("projects", "warning", detail, lines.finding_again(missing[0]))
-    return Finding("projects", "ok", lines.counted(len(found), "project"))
+        explained = {one.was_of.id for one in splits}
+        offers += (lines.finding_again(m) for m in missing[:MOST_NAMED] if m.id not in explained)
+        return Finding("projects", "warning", detail, "\n".join(offers))
+    # A clone may have parted on purpose, and then there is nothing to mend.
+    return Finding(
+        "projects", "ok", lines.counted(len(found), "project"), "\n".join(offers) or None
+    )

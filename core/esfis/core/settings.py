@@ -2,7 +2,9 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -46,6 +48,7 @@ PRESETS = {
 LANGUAGES = ("system", "ca", "es", "en")
 EMBEDDERS = ("system", "onnx", "apple")
 MAX_TIMEOUT_S = 3600
+_ALIASES = "project_aliases"  # a setting of 0.2.0, which becomes merges when the store is opened
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +56,6 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Config:
     correct_threshold: float = 0.8  # the lowest score at which a correction by query acts
-    project_aliases: Mapping[str, str] = field(default_factory=dict)  # new folder: old folder
     refresh_imports: bool = True
     record_activity: bool = True
     language: str = "system"
@@ -126,10 +128,6 @@ _RULES: dict[str, _Rule] = {
     ),
     "refresh_imports": (Message("true or false"), lambda value: isinstance(value, bool)),
     "record_activity": (Message("true or false"), lambda value: isinstance(value, bool)),
-    "project_aliases": (
-        Message('an object such as {"/new/folder": "/old/folder"}'),
-        lambda value: isinstance(value, dict) and all(isinstance(v, str) for v in value.values()),
-    ),
     "language": _one_of(LANGUAGES),
     "theme": _one_of(("system", "light", "dark")),
     "embedder": _one_of(EMBEDDERS),
@@ -168,6 +166,18 @@ def update(home: Home, changes: Mapping[str, object]) -> Config:
     return _parsed(_file(home).change(lambda settings: settings | dict(changes)), home.config)
 
 
+def stored_aliases(home: Home) -> dict[str, str]:
+    """The entries of `project_aliases`, as NEW: OLD."""
+    with suppress(InvalidInput, OSError, AttributeError):
+        return {new: str(old) for new, old in _file(home).read().get(_ALIASES, {}).items()}
+    return {}
+
+
+def drop_aliases(home: Home) -> None:
+    shutil.copy(home.config, home.backup_path(home.config, "aliases"))
+    _file(home).change(lambda settings: {k: v for k, v in settings.items() if k != _ALIASES})
+
+
 @cache
 def warn_once(message: str) -> None:
     """Log a fault in the settings only once, although they are read for every operation."""
@@ -199,7 +209,7 @@ def _unreadable(home: Home, error: Exception) -> InvalidInput:
 def _parsed(settings: Mapping[str, Any], path: Path) -> Config:
     problems = _problems(settings, path)
     # An unknown key is not a problem, as a newer release may have added it.
-    for key in sorted(settings.keys() - _RULES):
+    for key in sorted(settings.keys() - {*_RULES, _ALIASES}):
         message, misspelt = _unknown(key[:60], path)
         warn_once(message)
         if misspelt and misspelt not in settings:

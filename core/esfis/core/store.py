@@ -6,6 +6,7 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -13,7 +14,7 @@ from typing import Any, Self, TypeVar, cast
 from esfis.core.access import keys
 from esfis.core.context import NOBODY, Context
 from esfis.core.delivery import activity, briefing, instructions, pins
-from esfis.core.errors import InvalidInput
+from esfis.core.errors import InvalidInput, StoreError
 from esfis.core.memories import delete, forget, preparation, projects
 from esfis.core.storage.records import View
 from esfis.core.storage.sources import Source
@@ -83,6 +84,8 @@ class Store:
         self._source = Caller(source).source
         # Not public. esfis's own front ends pass it to the functions that Store has no method for.
         self.context = Context(Home.locate(home))
+        with suppress(StoreError):  # a damaged or read-only store still opens
+            projects.merge_aliases(self.context)
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -25,10 +25,8 @@ _REMOTE = re.compile(r"[\w.-]+(?:/[^/\s]+){2,}|[\w-]+(?:\.[\w-]+)+/[^/\s]+")
 
 
 class RemoteProjects(Projects):
-    def __init__(
-        self, catalog: Catalog, stored: Collection[str], aliases: Mapping[str, str], grant: Grant
-    ) -> None:
-        super().__init__(catalog, stored, aliases, None)
+    def __init__(self, catalog: Catalog, stored: Collection[str], grant: Grant) -> None:
+        super().__init__(catalog, stored, None)
         self._grant = grant
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from esfis.core.importers.note import EVERYWHERE, Place
-from esfis.core.projects import checkouts
+from esfis.core.projects import checkouts, git
 from esfis.core.util import files
 from esfis.core.util.home import claude_folder
 
@@ -34,7 +34,7 @@ def subfolder(path: Path) -> str:
     """The part of its repository that a rule file is for, as "frontend/". Empty if it is all."""
     is_settings = re.compile(r"(?:\.|dot_)(?:claude|cursor|github|gemini|codex|agents)").fullmatch
     folder = next((one.parent for one in path.parents if is_settings(one.name)), path.parent)
-    top = next((one for one in (folder, *folder.parents) if os.path.exists(one / ".git")), folder)
+    top = next((one for one in (folder, *folder.parents) if git.is_top(one)), folder)
     is_whole = top in (folder, Path.home()) or _DOTFILES.search(path.as_posix())
     return "" if is_whole else f"{folder.relative_to(top).as_posix()}/"
 

@@ -1,15 +1,18 @@
 """Lists, renames and merges projects."""
 
+import logging
 import os
 from collections import Counter
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
-from esfis.core.context import Context
+from esfis.core.context import NOBODY, Context
 from esfis.core.errors import InvalidInput
 from esfis.core.memories import changes, duplicates
 from esfis.core.projects import names as names
 from esfis.core.projects.catalog import ProjectRecord, is_folder
 from esfis.core.projects.resolver import Project, Projects
+from esfis.core.settings import drop_aliases, stored_aliases
 from esfis.core.storage.records import Records, View
 from esfis.core.storage.transactions import Writer
 from esfis.core.text.words import fold
@@ -18,6 +21,8 @@ from esfis.core.types.causes import Cause
 from esfis.core.types.memory import Content
 from esfis.core.types.results import ProjectInfo
 from esfis.core.util import times
+
+logger = logging.getLogger(__name__)
 
 
 def listing(context: Context, caller: Caller) -> list[ProjectInfo]:
@@ -46,10 +51,6 @@ def rename(context: Context, caller: Caller, old: str, new: str) -> ProjectInfo:
                 name=new,
             )
         _choose_name(projects, project, names.checked(new))
-        if (shown := projects.add(project.key).name) != new:
-            raise InvalidInput(
-                "project_aliases calls this project {name!r}. Change it there.", name=shown
-            )
         return _present_info(records, project)
 
 
@@ -66,6 +67,54 @@ def merge(context: Context, caller: Caller, source: str, into: str) -> ProjectIn
                 projects.catalog.merge(known, head)
         _end_twins(records, writer, target.key)
         return _present_info(records, target)
+
+
+class Split(NamedTuple):
+    """A folder that was of one project and is now of another, and the merge that joins them."""
+
+    folder: str
+    was_of: ProjectInfo
+    source: str
+    into: str
+
+
+def splits(context: Context, caller: Caller) -> list[Split]:
+    found = []
+    with context.reading(caller) as records:
+        projects, in_force = records.projects, records.count_by_project(View())
+        for project in set(filter(None, map(projects.of, in_force))):
+            info = _info(projects, project, in_force)
+            parted = [folder for known in projects.members(project) for folder in known.parted]
+            for folder in filter(os.path.isdir, [*parted, *map(str, info.folders)]):
+                if (now := projects.at(Path(folder))) and now != project:
+                    # A clone that has parted goes back, and a folder joins the repository it is in.
+                    pair = projects.id(now), info.id
+                    found.append(Split(folder, info, *(pair if folder in parted else pair[::-1])))
+    return sorted(found, key=lambda split: split.folder)
+
+
+def merge_aliases(context: Context) -> None:
+    """Turn the setting `project_aliases` into merges, and remove it."""
+    if not (aliases := stored_aliases(context.home)):
+        return
+    with context.writing(NOBODY) as (records, _):
+        for new, old in aliases.items():
+            try:
+                _merge_alias(records.projects, new, old, is_chained=old in aliases)
+            except InvalidInput as error:
+                logger.warning("In project_aliases, %r was not applied: %s", new, error)
+    with context.home.explaining_failures():
+        drop_aliases(context.home)
+
+
+def _merge_alias(projects: Projects, new: str, old: str, *, is_chained: bool) -> None:
+    target = projects.resolve(old) if is_chained else _existing(projects, old)
+    if target and (merged := projects.resolve(new)) and merged != target:
+        head, members = projects.catalog[target.key], projects.members(merged)
+        if names.loose(head.name) == names.loose(PurePath(old).name):  # an alias gave NEW's name
+            _choose_name(projects, target, PurePath(new).name)
+        for known in members:
+            projects.catalog.merge(known, head)
 
 
 def _choose_name(projects: Projects, project: Project, name: str, *others: ProjectRecord) -> None:

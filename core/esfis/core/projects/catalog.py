@@ -7,11 +7,11 @@ folder uses `claude:` and Claude Code's encoding of that folder.
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePath
 
-from esfis.core.projects import checkouts, folder_marks
+from esfis.core.projects import checkouts
 from esfis.core.projects.checkouts import Checkout
 from esfis.core.projects.git import RepositoryFingerprint
 
@@ -19,22 +19,20 @@ NAMED = "name:"
 ENCODED = "claude:"
 # Added to the key of a project whose first folder now holds another repository, to give its id.
 FIRST_TENANT = "#1"
-# Marks are kept for this many of a project's clones, the latest ones.
-MARKS_KEPT = 10
-# Stands for a checkout that was gone before it could be looked at. Nothing later matches it.
-_LOST = RepositoryFingerprint(0, 0)
+# Fingerprints are kept for this many of a project's clones, the latest ones.
+CLONES_KEPT = 10
 
 
 @dataclass(eq=False)
 class ProjectRecord:
-    """One project, as projects.json has it."""
+    """One project, as projects.json has it: a key, and the aliases that mean it."""
 
     key: str  # what its new memories are stored under
     name: str
     remotes: list[str] = field(default_factory=list)  # the latest first
     folders: list[str] = field(default_factory=list)
-    marks: list[RepositoryFingerprint] = field(default_factory=list)
-    folder_marks: list[RepositoryFingerprint] = field(default_factory=list)  # of its plain folders
+    fingerprints: list[RepositoryFingerprint] = field(default_factory=list)
+    parted: list[str] = field(default_factory=list)  # its clones that took another remote
     merged_keys: list[str] = field(default_factory=list)
     former_names: list[str] = field(default_factory=list)
     renamed_at: int = 0  # when the user last chose its name. Between devices, the latest wins
@@ -43,6 +41,10 @@ class ProjectRecord:
     @property
     def keys(self) -> list[str]:
         return [self.key, *self.merged_keys]
+
+    @property
+    def is_repository(self) -> bool:
+        return bool(self.remotes or self.fingerprints)
 
     @property
     def has_place(self) -> bool:
@@ -68,9 +70,6 @@ class Catalog:
         self._by_key = {key: one for one in self.known for key in one.keys}
         self._by_folder = {folder: one for one in self.known for folder in one.folders}
         unseen = [self.add(key, name) for key, name in stored.items() if key not in self._by_key]
-        for one in unseen:
-            if one.folders and not os.path.isdir(one.key):
-                one.marks.append(_LOST)
         self.look_at(folder for one in unseen for folder in one.folders)
 
     def get(self, key: str) -> ProjectRecord | None:
@@ -82,10 +81,10 @@ class Catalog:
     def last_seen_at(self, folder: str) -> ProjectRecord | None:
         return self._by_folder.get(folder)
 
-    def enclosing(self, plain: Checkout, *, is_in_repository: bool) -> ProjectRecord | None:
-        """The project of a plain folder that someone works in or below, if it is one."""
-        known = self._by_folder.get(folder_key(plain.folder))
-        return known if known and _is_still_there(known, plain, is_in_repository) else None
+    def plain(self, folder: Path) -> ProjectRecord | None:
+        """The project that is known by this folder alone, if there is one."""
+        known = self._by_folder.get(folder_key(folder))
+        return known if known and not known.is_repository else None
 
     def id(self, project: ProjectRecord) -> str:
         """An argument that means this project and no other."""
@@ -104,27 +103,33 @@ class Catalog:
     def look_at(self, folders: Iterable[str]) -> None:
         """Learn what is in these folders now."""
         for checkout in list(filter(None, map(checkouts.exactly_at, folders))):
-            self.meet(checkout)
+            self.identify(checkout)
 
-    def meet(self, checkout: Checkout, clones: tuple[Path, ...] = ()) -> ProjectRecord:
-        """The project that a checkout is of. `clones` are those being met that led to it."""
-        folder = folder_key(checkout.folder)
-        owner = self._owner(checkout)
-        if owner and checkout.has_only_upstream:  # a fork without its origin is still the fork
-            checkout = replace(checkout, remotes=())
-        same = self._by_remote(checkout, owner, clones)
-        if owner and owner not in same:
-            owner = self._owner(checkout)  # meeting its source may have merged it
-            if owner and owner not in same and self._follow(owner, checkout, same):
-                same.append(owner)
-        if (before := self._by_folder.get(folder)) and before not in same:
-            before.folders.remove(folder)
-            self.revision += 1
-        same = [one for one in self.known if one in same]  # the oldest keeps its key
-        project, *others = same or [self._create(self._free_key(folder), checkout.folder.name)]
-        for other in others:
-            self.merge(other, project)
-        self._learn(project, checkout, folder)
+    def identify(self, checkout: Checkout) -> ProjectRecord:
+        """The project that a checkout is of. The first alias that matches wins.
+
+        1. A remote.
+        2. The clone's fingerprint, which follows it through a move. If the clone has taken an
+           address that no project has, this counts only for a project's sole clone.
+        3. The folder on this machine that it was cloned from, or that was cloned from it.
+        4. Its folder, for a project that has neither a remote nor a fingerprint.
+
+        With no match it is a new project. Where that is wrong, `--doctor` offers the merge.
+        """
+        folder, former = folder_key(checkout.folder), self._by_fingerprint(checkout)
+        addresses = [remote for remote in checkout.remotes if not _is_local(remote)]
+        if former and checkout.has_only_upstream:  # a fork without its origin is still the fork
+            addresses = []
+        project = self._with_remote(addresses)
+        if not (project or former):
+            project = self._by_local_remote(checkout)
+        former = former or self._by_its_folder(checkout)
+        if former and former is not project:
+            project = self._follow(former, project, folder, addresses)
+        if project is None:
+            project = self._create(self._free_key(folder), checkout.folder.name)
+            project.remotes = list(checkout.remotes)
+        self._learn(project, checkout, addresses)
         return project
 
     def add_key(self, project: ProjectRecord, key: str) -> None:
@@ -147,8 +152,8 @@ class Catalog:
         into.former_names = _distinct(*into.former_names, source.name, *source.former_names)
         into.remotes = _distinct(*into.remotes, *source.remotes)
         into.folders += source.folders
-        into.marks += source.marks
-        into.folder_marks += source.folder_marks
+        into.fingerprints += source.fingerprints
+        into.parted = [one for one in into.parted + source.parted if one not in into.folders]
         self.known.remove(source)
         self._by_key |= dict.fromkeys(source.keys, into)
         self._by_folder |= dict.fromkeys(source.folders, into)
@@ -161,59 +166,50 @@ class Catalog:
         project.name, project.renamed_at = name, at or project.renamed_at
         self.revision += 1
 
-    def _owner(self, checkout: Checkout) -> ProjectRecord | None:
-        """The project that this very checkout was of when it was last seen."""
-        if checkout.is_apart:
+    def _with_remote(self, remotes: list[str]) -> ProjectRecord | None:
+        found = (one for remote in remotes for one in self.known if remote in one.remotes)
+        return next(found, None)
+
+    def _by_fingerprint(self, checkout: Checkout) -> ProjectRecord | None:
+        if checkout.is_apart or not (own := checkout.fingerprint):
             return None
-        if marked := next((one for one in self.known if checkout.mark in one.marks), None):
-            return marked
+        if found := next((one for one in self.known if own in one.fingerprints), None):
+            return found
+        # A repository that was restored in place has other inodes, but its files' times are kept.
         before = self._by_folder.get(folder_key(checkout.folder))
-        is_repository = bool(checkout.git_folder)
-        return before if before and _is_still_there(before, checkout, is_repository) else None
+        times = [one.modified_ns for one in before.fingerprints] if before else []
+        return before if own.modified_ns in times else None
 
-    def _by_remote(
-        self, checkout: Checkout, owner: ProjectRecord | None, clones: tuple[Path, ...]
-    ) -> list[ProjectRecord]:
-        """The projects that a checkout's remotes name. Only mirrors can name more than one."""
-        remotes = set(checkout.remotes)
-        if checkout.git_folder == checkout.folder:  # a bare repository is its clones' remote
-            remotes.add(folder_key(checkout.folder))
-        for remote in checkout.remotes:
-            # A folder can change hands, so what it holds counts only for a clone that is new to it.
-            if PurePath(remote).is_absolute() and owner and remote in owner.remotes:
-                return [owner]
-            source = checkouts.exactly_at(remote)
-            if source and source.git_folder and source.folder not in (*clones, checkout.folder):
-                is_server = source.git_folder == source.folder and remote not in self._by_folder
-                if not is_server:
-                    return [self.meet(source, (*clones, checkout.folder))]
-        return [one for one in self.known if not remotes.isdisjoint(one.remotes)]
+    def _by_local_remote(self, checkout: Checkout) -> ProjectRecord | None:
+        if checkout.is_apart or not checkout.git_folder:
+            return None
+        sources = list(filter(_is_local, checkout.remotes))
+        seen_there = next(filter(None, map(self._by_folder.get, sources)), None)
+        return seen_there or self._with_remote([*sources, folder_key(checkout.folder)])
 
-    def _follow(self, owner: ProjectRecord, checkout: Checkout, named: list[ProjectRecord]) -> bool:
-        """Move a project to its checkout's new remote, or else let the checkout leave it.
+    def _by_its_folder(self, checkout: Checkout) -> ProjectRecord | None:
+        if not checkout.exists:  # nothing else can be known of it
+            return self._by_folder.get(folder_key(checkout.folder))
+        return None if checkout.is_apart else self.plain(checkout.folder)
 
-        A new address may be a rename, a fork or a template's copy. It is taken for a rename only
-        if that joins nothing that was apart.
-        """
-        if not checkout.remotes:
-            return True
-        others = filter(None, map(checkouts.exactly_at, owner.folders))
-        held = {*checkout.remotes, folder_key(checkout.folder)}
-        is_divided = any(
-            one.folder != checkout.folder
-            and one.mark in owner.marks
-            and held.isdisjoint(one.remotes)
-            for one in others
-        )
-        old = [remote for remote in owner.remotes if remote not in owner.folders]
+    def _follow(
+        self, former: ProjectRecord, named: ProjectRecord | None, folder: str, addresses: list[str]
+    ) -> ProjectRecord | None:
+        """The project of a checkout that was `former`'s, and whose remote now means `named`."""
+        old = [remote for remote in former.remotes if not _is_local(remote)]
+        if named and not old:  # it has gained its first remote
+            self.merge(former, named)
+            return named
+        if not (old and addresses):
+            return former
         self.revision += 1
-        if is_divided or (old and named):
-            owner.marks = [mark for mark in owner.marks if mark != checkout.mark] or [_LOST]
-            return False
+        if named or any(os.path.isdir(one) for one in former.folders if one != folder):
+            former.parted = _distinct(*former.parted, folder)
+            return named
         # The old address still names the project, but a later clone of it may be anything.
-        owner.former_names = _distinct(*owner.former_names, *old)
-        owner.remotes = [remote for remote in owner.remotes if remote not in old]
-        return True
+        former.former_names = _distinct(*former.former_names, *old)
+        former.remotes = [remote for remote in former.remotes if remote not in old]
+        return former
 
     def _create(self, key: str, name: str) -> ProjectRecord:
         self.known.append(one := ProjectRecord(key, name))
@@ -221,52 +217,44 @@ class Catalog:
         self.revision += 1
         return one
 
-    def _learn(self, project: ProjectRecord, checkout: Checkout, folder: str) -> None:
+    def _learn(self, project: ProjectRecord, checkout: Checkout, addresses: list[str]) -> None:
+        """Make the checkout's folder, fingerprint and addresses aliases of this project alone."""
+        folder, own = folder_key(checkout.folder), checkout.fingerprint
         if folder not in project.folders:
-            gone = [one for one in project.folders if not os.path.isdir(one)]
-            project.folders = [*(one for one in project.folders if one not in gone), folder]
-            for one in gone:
-                del self._by_folder[one]
-            # A project that has moved takes its new folder's name, unless the user has named it.
-            was_named_by_folder = project.name in (
-                PurePath(one).name for one in (*gone, project.key)
-            )
-            if project.folders == [folder] and was_named_by_folder and not project.renamed_at:
-                self.rename(project, checkout.folder.name)
+            self._move_in(project, folder)
+        if new := [remote for remote in addresses if remote not in project.remotes]:
+            project.remotes = [*new, *project.remotes]
             self.revision += 1
+        if own and own not in project.fingerprints and not checkout.is_apart:
+            for other in self.known:
+                other.fingerprints = [one for one in other.fingerprints if one != own]
+            project.fingerprints = [own, *project.fingerprints][:CLONES_KEPT]
+            self.revision += 1
+
+    def _move_in(self, project: ProjectRecord, folder: str) -> None:
+        if before := self._by_folder.get(folder):
+            before.folders.remove(folder)
+        gone = [one for one in project.folders if not os.path.isdir(one)]
+        for one in gone:
+            del self._by_folder[one]
         self._by_folder[folder] = project
-        if new := [remote for remote in checkout.remotes if remote not in project.remotes]:
-            project.remotes = _distinct(*new, *project.remotes)
-            self.revision += 1
-        if checkout.mark and checkout.mark not in project.marks and not checkout.is_apart:
-            project.marks = [checkout.mark, *project.marks][:MARKS_KEPT]
-            self.revision += 1
-        is_plain = not checkout.git_folder
-        if (is_plain or project.folder_marks) and (mark := folder_marks.of(checkout.folder)):
-            if is_plain and mark not in project.folder_marks:
-                project.folder_marks = [mark, *project.folder_marks][:MARKS_KEPT]
-                self.revision += 1
-            elif not is_plain and mark in project.folder_marks:  # its .git speaks for it now
-                project.folder_marks.remove(mark)
-                self.revision += 1
+        project.folders = [*(one for one in project.folders if one not in gone), folder]
+        project.parted = [one for one in project.parted if one != folder]
+        # A folder can change hands, so one that has been seen is no longer kept as a remote.
+        project.remotes = [one for one in project.remotes if one != folder]
+        # A project that has moved takes its new folder's name, unless the user has named it.
+        was_named_by_folder = project.name in (PurePath(one).name for one in (*gone, project.key))
+        if project.folders == [folder] and was_named_by_folder and not project.renamed_at:
+            self.rename(project, PurePath(folder).name)
+        self.revision += 1
 
     def _free_key(self, folder: str) -> str:
         keys = (f"{folder}#{number}" if number > 1 else folder for number in count(1))
         return next(key for key in keys if key not in self._by_key)
 
 
-def _is_still_there(project: ProjectRecord, checkout: Checkout, is_repository: bool) -> bool:
-    """Whether the folder where a project was last seen still holds it."""
-    if not checkout.exists:
-        return True
-    if project.folder_marks and folder_marks.of(checkout.folder) in project.folder_marks:
-        return True
-    if not (project.remotes or project.marks):
-        # A plain folder is known by its path, but a repository must have been made in that folder.
-        return not (is_repository and project.folder_marks)
-    # A repository that was restored from a backup has other inodes, but its files' times are kept.
-    created = checkout.mark and checkout.mark.created_ns
-    return any(mark.created_ns == created for mark in project.marks if mark != _LOST)
+def _is_local(remote: str) -> bool:
+    return PurePath(remote).is_absolute()
 
 
 def _distinct(*items: str) -> list[str]:

@@ -31,7 +31,7 @@ class Checkout:
     exists: bool
     git_folder: Path | None = None
     remotes: tuple[str, ...] = ()  # those that say which project it is, the main one first
-    mark: git.RepositoryFingerprint | None = None
+    fingerprint: git.RepositoryFingerprint | None = None
     is_apart: bool = False  # the user has separated it from the other clones
     has_only_upstream: bool = False
 
@@ -60,8 +60,8 @@ def around(folder: Path) -> list[Checkout]:
         return []
     found = [own]
     if top := _top(folder):
-        # These may have been projects before the repository was made around them.
-        inner = (one for one in (folder, *folder.parents) if top in one.parents)
+        # These may have been projects of their own before they were known to be in a repository.
+        inner = (p for p in (folder, *folder.parents) if p.is_relative_to(top) and p != own.folder)
         found += (Checkout(one, True) for one in inner)
         while (outer := _top(top.parent)) and git.is_submodule(top, outer):
             found += filter(None, [at(top := outer)])
@@ -88,12 +88,12 @@ def _boundaries(folder: Path) -> tuple[Path, ...]:
 
 
 def _top(folder: Path) -> Path | None:
-    """The nearest folder at or above `folder` that has a .git."""
+    """The nearest folder at or above `folder` where a repository is checked out."""
     boundaries = _boundaries(folder)
     for candidate in (folder, *folder.parents):
         if candidate in boundaries:
             break
-        if os.path.exists(candidate / ".git"):
+        if git.is_top(candidate):
             return candidate
     return None
 
@@ -125,8 +125,10 @@ def _repository(folder: Path, git_folder: Path) -> Checkout:
     own = [url for url in ordered if url.partition("/")[2] == ordered[0].partition("/")[2]]
     if label:
         own = [f"{url}#{label}" for url in own or [""]]
-    mark, has_only_upstream = git.mark(git_folder), set(urls) == {"upstream"}
-    return Checkout(folder, True, git_folder, tuple(own), mark, bool(label), has_only_upstream)
+    fingerprint, has_only_upstream = git.fingerprint(git_folder), set(urls) == {"upstream"}
+    return Checkout(
+        folder, True, git_folder, tuple(own), fingerprint, bool(label), has_only_upstream
+    )
 
 
 def _address(url: str, folder: Path) -> str:

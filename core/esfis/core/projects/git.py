@@ -1,4 +1,4 @@
-"""Reads a git repository's own files. No program is ever run."""
+"""Reads a repository's own files, whether git or Jujutsu made it. No program is ever run."""
 
 import os
 import re
@@ -32,7 +32,7 @@ class RepositoryFingerprint(NamedTuple):
     """Tells one clone from any other, and stays the same when its folder is moved."""
 
     inode: int
-    created_ns: int
+    modified_ns: int  # a later file may get the same inode
 
 
 def settings(path: Path) -> Iterator[Setting]:
@@ -61,18 +61,32 @@ def normalised(url: str) -> str | None:
     return address or None
 
 
+def is_top(folder: Path) -> bool:
+    """Whether a repository is checked out at this folder."""
+    return os.path.exists(folder / ".git") or os.path.exists(folder / ".jj/repo")
+
+
 def common_folder(top: Path) -> Path:
     """Where the repository checked out at `top` keeps its settings. Its worktrees share that."""
+    if repo := _jujutsu_repo(top):
+        return _linked(repo / "store/git_target") or repo
     own = _linked(top / ".git", "gitdir:") or top / ".git"
     return _linked(own / "commondir") or own
 
 
 def main_folder(top: Path) -> Path:
-    """`top` itself or, if it is a worktree, the folder of the repository that it belongs to."""
+    """`top` itself or, for a worktree or a workspace, the main folder of its repository."""
+    if repo := _jujutsu_repo(top):
+        return repo.parent.parent
     own = _linked(top / ".git", "gitdir:")
     if not own or not (common := _linked(own / "commondir")):
         return top
     return common.parent if common.name in (".git", ".bare") else common
+
+
+def _jujutsu_repo(top: Path) -> Path | None:
+    """Only where there is no .git. In a second workspace, .jj/repo names the first one's."""
+    return None if os.path.exists(top / ".git") else _linked(top / ".jj/repo") or top / ".jj/repo"
 
 
 def is_bare(folder: Path) -> bool:
@@ -91,7 +105,7 @@ def worktrees(common: Path) -> list[Path]:
     return [link.parent for link in links if link]
 
 
-def mark(common: Path) -> RepositoryFingerprint | None:
+def fingerprint(common: Path) -> RepositoryFingerprint | None:
     """Git writes `description` when it makes a repository, and never touches it again."""
     with suppress(OSError):
         status = (common / "description").stat()

@@ -1,28 +1,19 @@
 """The projects as callers see them.
 
-The catalog says which folders and keys are one project. Three more links are worked out each time,
+The catalog says which folders and keys are one project. Two more links are worked out each time,
 and never stored, because what is met later can change them:
 
 - A project known only by name applies in every repository that has that name.
 - One known only by Claude Code's encoding of a folder belongs to the one folder that gives it.
-- The setting `project_aliases` joins two projects for as long as it is set.
 """
 
-import logging
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path, PurePath
 
-from esfis.core.errors import InvalidInput
-from esfis.core.projects import checkouts
 from esfis.core.projects import names as names
-from esfis.core.projects.catalog import ENCODED, NAMED, Catalog, ProjectRecord, folder_key
+from esfis.core.projects.catalog import ENCODED, NAMED, Catalog, ProjectRecord
 from esfis.core.text.words import fold
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,7 +28,7 @@ class Project:
 class Links:
     """Groups the catalog's entries. New memories are stored under the key of a group's head."""
 
-    def __init__(self, catalog: Catalog, aliases: Mapping[str, str]) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._heads: dict[
             ProjectRecord, ProjectRecord
@@ -46,21 +37,13 @@ class Links:
         self._shared: defaultdict[ProjectRecord, list[ProjectRecord]] = defaultdict(
             list
         )  # name-only entries
-        self._names: dict[ProjectRecord, str] = {}  # where an alias has changed a head's name
         self._labels: dict[ProjectRecord, str] = {}
         self._link_encoded()
         self._link_named()
-        self.alias_faults: list[str] = []
-        for new, old in aliases.items():
-            try:
-                self._link_alias(new, old, is_chained=old in aliases)
-            except InvalidInput as error:
-                self.alias_faults.append(f"In project_aliases, {new!r} is not applied: {error}")
-                _warn(self.alias_faults[-1])
         self._by_name: defaultdict[str, list[ProjectRecord]] = defaultdict(list)
         for one in catalog.known:
             if one not in self._heads:
-                self._by_name[names.loose(self._name(one))].append(one)
+                self._by_name[names.loose(one.name)].append(one)
         self.revision = catalog.revision
 
     def head(self, known: ProjectRecord) -> ProjectRecord:
@@ -74,13 +57,13 @@ class Links:
         head, *_ = members = self.members(known)
         shared = (other for one in members for other in self._shared.get(one, ()))
         keys = frozenset(key for one in (*members, *shared) for key in one.keys)
-        return Project(head.key, self._name(head), keys)
+        return Project(head.key, head.name, keys)
 
     def label(self, known: ProjectRecord) -> str:
         head = self.head(known)
-        namesakes = self._by_name[names.loose(self._name(head))]
+        namesakes = self._by_name[names.loose(head.name)]
         if len(namesakes) == 1:
-            return self._name(head)
+            return head.name
         if head not in self._labels:
             found = names.labels({self._catalog.id(one): one for one in namesakes})
             self._labels |= zip(namesakes, found, strict=True)
@@ -90,16 +73,13 @@ class Links:
         """The heads that answer to a name. A present name wins over a remote's or a folder's."""
         wanted, known = names.loose(name), self._catalog.known
         present = self._by_name.get(wanted, [])
-        exact = [one for one in present if fold(self._name(one)) == fold(name)]
+        exact = [one for one in present if fold(one.name) == fold(name)]
         labelled = (one for one in known if fold(self.label(one)) == fold(name))
         others = (one for one in known if wanted in names.lasting(one) | names.of_folders(one))
         return exact or present or self._distinct_heads(labelled) or self._distinct_heads(others)
 
     def _distinct_heads(self, entries: Iterable[ProjectRecord]) -> list[ProjectRecord]:
         return list(dict.fromkeys(map(self.head, entries)))
-
-    def _name(self, head: ProjectRecord) -> str:
-        return self._names.get(head, head.name)
 
     def _join(self, follower: ProjectRecord, leader: ProjectRecord) -> None:
         follower, leader = self.head(follower), self.head(leader)
@@ -138,34 +118,3 @@ class Links:
                     self._join(one, *meant)
                 elif not meant:
                     self._join(one, first_called.setdefault(names.loose(one.name), one))
-
-    def _link_alias(self, new: str, old: str, *, is_chained: bool) -> None:
-        # New memories go under OLD's key, so a mistyped one must not become a project.
-        leader = self._in_alias(old, may_be_new=is_chained)
-        self._join(self._in_alias(new, may_be_new=True), leader)
-        head = self.head(leader)
-        if names.loose(self._name(head)) == names.loose(PurePath(old).name):  # not renamed
-            self._names[head] = PurePath(new).name
-
-    def _in_alias(self, side: str, *, may_be_new: bool) -> ProjectRecord:
-        """The project that one side of an alias means. Each side is a folder or a name."""
-        catalog, unknown = self._catalog, InvalidInput(f"there is no project {side!r}.")
-        if names.is_path(side):
-            folder = folder_key(checkouts.real(Path(side)))
-            known = catalog.get(folder) or catalog.last_seen_at(folder)
-            if not (known or may_be_new or os.path.isdir(folder)):
-                raise unknown
-            return known or catalog.add(folder)
-        found = self._distinct_heads(
-            one for one in catalog.known if names.loose(side) in names.lasting(one)
-        )
-        if len(found) > 1:
-            raise InvalidInput(f"several projects are called {side!r}. Give its folder.")
-        if not (found or may_be_new):
-            raise unknown
-        return found[0] if found else catalog.add(NAMED + fold(side), side)
-
-
-@cache
-def _warn(fault: str) -> None:
-    logger.warning("%s", fault)

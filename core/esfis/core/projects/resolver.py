@@ -1,7 +1,7 @@
 """Which project an argument means, and what to call it."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,15 +24,14 @@ class Projects:
         self,
         catalog: Catalog,
         stored: Collection[str],
-        aliases: Mapping[str, str],
         folder: Path | None,
     ) -> None:
-        self.catalog, self._stored, self._aliases = catalog, stored, aliases
+        self.catalog, self._stored = catalog, stored
         self._around = checkouts.around(folder) if folder else []
-        self._here = [catalog.meet(one).key for one in self._around[:1]]
+        self._here = [catalog.identify(one).key for one in self._around[:1]]
         self._outer = self._repositories(self._around[1:])
         self._met: dict[Path, str | None] = {}
-        self._links = Links(catalog, aliases)
+        self._links = Links(catalog)
 
     @property
     def current(self) -> Project | None:
@@ -52,10 +51,6 @@ class Projects:
     def default(self) -> Project | None:
         """Where a memory is saved if no project is given. None means everywhere."""
         return None
-
-    @property
-    def alias_faults(self) -> list[str]:
-        return self._linked().alias_faults
 
     def of(self, key: str | None) -> Project | None:
         """The project that a stored key belongs to."""
@@ -119,7 +114,7 @@ class Projects:
         """The project that holds a folder. None for the home and the root."""
         if folder not in self._met:
             checkout = checkouts.at(folder)
-            self._met[folder] = self.catalog.meet(checkout).key if checkout else None
+            self._met[folder] = self.catalog.identify(checkout).key if checkout else None
         return self.of(self._met[folder])
 
     def named(self, name: str) -> Project:
@@ -160,14 +155,10 @@ class Projects:
         return self.label(others[close[0]]) if close else None
 
     def _repositories(self, around: list[checkouts.Checkout]) -> list[str]:
-        return [self.catalog.meet(one).key for one in around if one.git_folder]
+        return [self.catalog.identify(one).key for one in around if one.git_folder]
 
     def _enclosed(self, key: str, around: list[checkouts.Checkout], outer: list[str]) -> Project:
-        plain = (
-            self.catalog.enclosing(one, is_in_repository=bool(around[0].git_folder))
-            for one in around[1:]
-            if not one.git_folder
-        )
+        plain = (self.catalog.plain(one.folder) for one in around[1:] if not one.git_folder)
         others = [*outer, *(one.key for one in plain if one)]
         enclosing = frozenset[str]().union(*(self._project(other).keys for other in others))
         return replace(self._project(key), enclosing_keys=enclosing)
@@ -177,7 +168,7 @@ class Projects:
 
     def _linked(self) -> Links:
         if self._links.revision != self.catalog.revision:
-            self._links = Links(self.catalog, self._aliases)
+            self._links = Links(self.catalog)
         return self._links
 
     def _by_id(self, argument: str) -> Project | None:
