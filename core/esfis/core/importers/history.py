@@ -21,6 +21,7 @@ class ImportedNote:
     kind: str | None
     path: str | None
     device: str | None = None  # set if another computer imported it
+    items: tuple[str, ...] = ()  # set once its memory has been deleted
 
     @property
     def is_deleted(self) -> bool:
@@ -50,44 +51,44 @@ class History:
         ):  # an edit that was undone
             for version in records.earlier_ids(memory_id) - records.earlier_ids(put_back):
                 self.withdrawn.setdefault(version, memory_id)
-        for seen in (ImportedNote(*row) for row in records.imported_notes()):
-            if seen.id in self.withdrawn and not seen.is_deleted:
-                self.withdrawn_by_digest[seen.digest] = self.withdrawn[seen.id]
+        for imported in (ImportedNote(*row) for row in records.imported_notes()):
+            if imported.id in self.withdrawn and not imported.is_deleted:
+                self.withdrawn_by_digest[imported.digest] = self.withdrawn[imported.id]
             else:
-                self.add(seen)
+                self.add(imported)
 
-    def add(self, seen: ImportedNote) -> None:
-        self.by_id[seen.id] = seen
-        self.by_digest[seen.digest].append(seen)
-        origin, seen.origin = seen.origin, None
-        self.move(seen, origin)
+    def add(self, imported: ImportedNote) -> None:
+        self.by_id[imported.id] = imported
+        self.by_digest[imported.digest].append(imported)
+        origin, imported.origin = imported.origin, None
+        self.move(imported, origin)
 
-    def move(self, seen: ImportedNote, origin: str | None) -> None:
-        for held in (seen.origin, origin):
+    def move(self, imported: ImportedNote, origin: str | None) -> None:
+        for held in (imported.origin, origin):
             if held and (holder := self.by_origin.pop(held, None)):
                 holder.origin = None
-        seen.origin = origin
+        imported.origin = origin
         if origin:
-            self.by_origin[origin] = seen
+            self.by_origin[origin] = imported
 
-    def withdraw(self, seen: ImportedNote, versions: Iterable[int]) -> None:
-        self.move(seen, None)
-        self.by_digest[seen.digest].remove(seen)
-        self.withdrawn |= dict.fromkeys(versions, seen.id)
+    def withdraw(self, imported: ImportedNote, versions: Iterable[int]) -> None:
+        self.move(imported, None)
+        self.by_digest[imported.digest].remove(imported)
+        self.withdrawn |= dict.fromkeys(versions, imported.id)
 
     def by_file(self) -> dict[str, list[ImportedNote]]:
         """What each note and each document said at its last import."""
         found = defaultdict(list)
-        for origin, seen in self.by_origin.items():
+        for origin, imported in self.by_origin.items():
             if file := file_of(origin):
-                found[file].append(seen)
+                found[file].append(imported)
         return dict(found)
 
 
-def as_imported(records: Records, seen: ImportedNote) -> Memory | None:
+def as_imported(records: Records, imported: ImportedNote) -> Memory | None:
     """The note's current memory. None if the user has forgotten, deleted or corrected it."""
-    current = records.current_version(seen.id)
-    return None if current is None or is_corrected(records, seen.id, current) else current
+    current = records.current_version(imported.id)
+    return None if current is None or is_corrected(records, imported.id, current) else current
 
 
 def is_corrected(records: Records, imported_id: int, current: Memory) -> bool:

@@ -13,13 +13,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from esfis.core.context import Context
+from esfis.core.importers import rejections
+from esfis.core.importers.difference import Difference
 from esfis.core.importers.discovery import Found
 from esfis.core.importers.file_reader import FileReader, Reading
 from esfis.core.importers.history import History, ImportedNote, as_imported
 from esfis.core.importers.note import Note, digest
 from esfis.core.importers.picks import Picks
 from esfis.core.importers.plan import Decision, Plan
-from esfis.core.importers.revisions import Revisions
+from esfis.core.importers.rejections import Rejections
 from esfis.core.memories import changes
 from esfis.core.messages import Message
 from esfis.core.storage import replay, sources
@@ -52,6 +54,7 @@ class Import:
         picks: Picks | None = None,
     ) -> None:
         self._picks = picks
+        self._kinds = {key.split()[0]: kind for key, kind in picks.kinds.items()} if picks else {}
         self._context, self._caller, self._dry_run = context, caller, dry_run
         self._progress, self._cancel = progress, cancel or threading.Event()
         self._counts: Counter[str] = Counter()
@@ -64,18 +67,19 @@ class Import:
     def run(self, found: Found, pasted: tuple[bytes, Source] | None = None) -> Imported:
         # A file may have come under another source since a statement of it was left out.
         chosen = [*found.fingerprints, *([pasted[1]] if pasted else ())]
-        self._unticked = frozenset[str]().union(*{source.unticked for source in chosen})
+        self._unticked = {part for one in chosen for key in one.unticked for part in key.split()}
         with self._context.reading(self._caller) as records:
             history, self._last_change = History(records), last_change(records.db)
         readings = self._read(found, pasted, history)
         with self._context.reading(self._caller) as records:
-            revisions = Revisions(records, history, readings)
-        self._plan = Plan(history, revisions)
+            rejected = Rejections(records, history, self._unticked, [one.path for one in readings])
+            difference = Difference(records, history, readings, rejected)
+        self._plan = Plan(history, difference)
         deleted = {origin for reading in readings for origin in reading.deleted}
         for reading in readings if deleted else ():
             reading.notes = [note for note in reading.notes if note.origin not in deleted]
         deleted_there = [history.by_origin[one].id for one in deleted & history.by_origin.keys()]
-        for dropped in self._batches(revisions.dropped + sorted(deleted_there)):
+        for dropped in self._batches(difference.dropped + sorted(deleted_there)):
             self._withdraw(dropped)
         # One batch is embedded while the next is written.
         with ThreadPoolExecutor(1) as embedder:
@@ -98,7 +102,7 @@ class Import:
             skipped=tuple(self._skipped),
             remarks=tuple(dict.fromkeys(self._remarks)),
             left_for_all=sum(one.needs_all for one in self._skipped),
-            vanished=self._vanished(found.roots, revisions) if is_complete else (),
+            vanished=self._vanished(found.roots, difference) if is_complete else (),
             redacted=tuple(self._redacted),
             cancelled=not is_complete,
         )
@@ -140,18 +144,22 @@ class Import:
     def _withdraw(self, ids: Sequence[int]) -> None:
         """Forget what the files no longer say, unless the user has corrected it."""
         with self._transaction() as (records, writer):
-            for seen in filter(None, map(self._plan.history.by_id.get, ids)):
-                self._end(records, writer, seen)
+            for imported in filter(None, map(self._plan.history.by_id.get, ids)):
+                self._end(records, writer, imported)
 
-    def _end(self, records: Records, writer: Writer | None, seen: ImportedNote) -> None:
-        key = digest("ended", seen.origin, seen.digest)
-        if seen.origin and key not in self._unticked and (memory := as_imported(records, seen)):
+    def _end(self, records: Records, writer: Writer | None, imported: ImportedNote) -> None:
+        key = digest("ended", imported.origin, imported.digest)
+        if (
+            imported.origin
+            and key not in self._unticked
+            and (memory := as_imported(records, imported))
+        ):
             if writer:
                 writer.forget(memory, Cause.DROPPED)
             self._counts["ended"] += 1
-            path, kind, project = Path(seen.file or ""), memory.kind, memory.project
+            path, kind, project = Path(imported.file or ""), memory.kind, memory.project
             self._statements.append(Statement("ended", memory.text, kind, project, path, key=key))
-            self._plan.history.withdraw(seen, records.earlier_ids(memory.id))
+            self._plan.history.withdraw(imported, records.earlier_ids(memory.id))
 
     def _settle_all(self, readings: Sequence[Reading]) -> Iterator[list[int]]:
         """Yields the new memories of each batch that has any."""
@@ -172,7 +180,7 @@ class Import:
             self._progress("Importing", len(notes), len(notes))
 
     def _as_picked(self, note: Note) -> Note:
-        kind = self._picks.kinds.get(note.key) if self._picks else None
+        kind = self._kinds.get(note.key)
         return replace(note, kind=kind, is_kind_chosen=True) if kind else note
 
     def _settle(self, pending: Sequence[tuple[Note, Source]]) -> list[int]:
@@ -232,8 +240,9 @@ class Import:
             self._remarks.append(Skipped(path, remark, False))
         if outcome in ("added", "updated"):
             project = records.projects.label(new.project) if new.project else None
+            key = rejections.key(note, decision.replaces.text if decision.replaces else "")
             self._statements.append(
-                Statement(outcome, new.text, kind, project, path, new.summary, note.key)
+                Statement(outcome, new.text, kind, project, path, new.summary, key)
             )
 
     def _embed(self, ids: Sequence[int]) -> None:
@@ -259,16 +268,17 @@ class Import:
             stale = dict.fromkeys(known, "") if self._counts["ended"] else {}
             sources.record(self._context.home, stale | watched)
 
-    def _vanished(self, roots: Sequence[Path], revisions: Revisions) -> tuple[Path, ...]:
+    def _vanished(self, roots: Sequence[Path], difference: Difference) -> tuple[Path, ...]:
+        moved = set(difference.moved_files.values())
         prefixes = tuple(os.path.join(root, "") for root in roots)  # noqa: PTH118
         with self._context.reading(self._caller) as records:
             return tuple(
                 Path(file)
                 for file, said in self._plan.history.by_file().items()
                 if file.startswith(prefixes)
-                and file not in revisions.moved_files
+                and file not in moved
                 and not os.path.lexists(file)
-                and any(records.current_version(seen.id) for seen in said)
+                and any(records.current_version(imported.id) for imported in said)
             )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
 from typing import Literal
 
+from esfis.core.importers.difference import Difference
 from esfis.core.importers.history import (
     History,
     ImportedNote,
@@ -12,7 +13,6 @@ from esfis.core.importers.history import (
     is_corrected,
 )
 from esfis.core.importers.note import EVERYWHERE, Note, Place, file_of
-from esfis.core.importers.revisions import Revisions
 from esfis.core.memories import changes, duplicates
 from esfis.core.memories.changes import Change, NoteVersion
 from esfis.core.projects.resolver import Project, Projects
@@ -62,8 +62,8 @@ UNCHANGED = Decision("unchanged")
 
 
 class Plan:
-    def __init__(self, history: History, revisions: Revisions) -> None:
-        self.history, self._revisions = history, revisions
+    def __init__(self, history: History, difference: Difference) -> None:
+        self.history, self._difference = history, difference
         self._rehearsed: defaultdict[_Wording, set[str | None]] = defaultdict(set)
 
     def rehearse(self, content: Content) -> None:
@@ -72,13 +72,13 @@ class Plan:
 
     def is_current(self, note: Note, source: Source) -> bool:
         """Whether this very version is already imported. It needs neither a query nor the lock."""
-        seen = self.history.by_origin.get(note.origin)
+        imported = self.history.by_origin.get(note.origin)
         return bool(
-            seen
-            and seen.digest == note.digest
-            and not (source.everywhere and seen.project)
-            and source.project in (None, seen.project)
-            and not (source.as_instructions and seen.kind != _kind(note, source, None))
+            imported
+            and imported.digest == note.digest
+            and not (source.everywhere and imported.project)
+            and source.project in (None, imported.project)
+            and not (source.as_instructions and imported.kind != _kind(note, source, None))
         )
 
     def decide(self, records: Records, note: Note, source: Source) -> Decision:
@@ -94,18 +94,20 @@ class Plan:
                 return UNCHANGED
             note = replace(note, created_at=note.revised_at or note.created_at)
             return _edited(records, note, source, own, project)
-        if not (seen := self.history.by_id.get(self._revisions.forerunners.get(note.origin, 0))):
+        if not (
+            imported := self.history.by_id.get(self._difference.forerunners.get(note.origin, 0))
+        ):
             return self._new(records, note, source, project)
-        if seen.digest != note.digest:
-            if arrived := self._arrived_first(records, note, seen):
+        if imported.digest != note.digest:
+            if arrived := self._arrived_first(records, note, imported):
                 return Decision("unchanged", follows=arrived)
-            edit = _edited(records, note, source, seen, project)
+            edit = _edited(records, note, source, imported, project)
             if edit.content and note.is_statement and self._is_said(records, note, edit):
-                return Decision("ended", follows=seen)
+                return Decision("ended", follows=imported)
             return edit
-        if current := as_imported(records, seen):
-            return Decision("moved", _content(note, source, project, current), current, seen)
-        return Decision("unchanged", follows=seen)
+        if current := as_imported(records, imported):
+            return Decision("moved", _content(note, source, project, current), current, imported)
+        return Decision("unchanged", follows=imported)
 
     def _new(
         self, records: Records, note: Note, source: Source, project: Project | None
@@ -139,12 +141,12 @@ class Plan:
         return Decision("added", content, uid=exported.uid if exported and is_same else None)
 
     def _arrived_first(
-        self, records: Records, note: Note, seen: ImportedNote
+        self, records: Records, note: Note, imported: ImportedNote
     ) -> ImportedNote | None:
         """This very edit, if another computer has imported it. The user may since have ended it."""
-        later = [one for one in self.history.by_digest[note.digest] if one.id > seen.id]
+        later = [one for one in self.history.by_digest[note.digest] if one.id > imported.id]
         later = [one for one in later if (one.device or one.is_deleted) and not one.origin]
-        return next((one for one in later if one.id in records.linked_ids(seen.id)), None)
+        return next((one for one in later if one.id in records.linked_ids(imported.id)), None)
 
     def _is_said(self, records: Records, note: Note, edit: Decision) -> bool:
         """Whether another memory has an edit's text, as when two copies of a file got the edit."""
@@ -158,11 +160,11 @@ class Plan:
         records: Records,
         note: Note,
         source: Source,
-        seen: ImportedNote,
+        imported: ImportedNote,
         project: Project | None,
     ) -> Decision:
         """Decide for an unchanged note that is now given another project, or another kind."""
-        if (current := as_imported(records, seen)) is None:
+        if (current := as_imported(records, imported)) is None:
             return UNCHANGED
         its_project = records.projects.of(current.project_id)
         project = project if source.everywhere or source.project else its_project
@@ -171,7 +173,7 @@ class Plan:
             return UNCHANGED
         others = (one for one in self._twins(records, note, content) if one != current)
         twin = next((one for one in others if one.active and one.kind == content.kind), None)
-        return Decision("updated", None if twin else content, current, seen, twin)
+        return Decision("updated", None if twin else content, current, imported, twin)
 
     def _twins(self, records: Records, note: Note, content: Content) -> list[Memory]:
         """The memories that already say what the note says, in its project.
@@ -211,25 +213,25 @@ def _project(projects: Projects, place: Place) -> Project | None:
 
 
 def _edited(
-    records: Records, note: Note, source: Source, seen: ImportedNote, project: Project | None
+    records: Records, note: Note, source: Source, imported: ImportedNote, project: Project | None
 ) -> Decision:
     # An edit does not take back --global or --project.
-    if not (source.everywhere or source.project or note.exported or (project and seen.project)):
-        project = records.projects.of(seen.project)
-    current = records.current_version(seen.id)
+    if not (source.everywhere or source.project or note.exported or (project and imported.project)):
+        project = records.projects.of(imported.project)
+    current = records.current_version(imported.id)
     is_imported_elsewhere = current and current.device and current.path
-    if current and not is_imported_elsewhere and is_corrected(records, seen.id, current):
+    if current and not is_imported_elsewhere and is_corrected(records, imported.id, current):
         if _wording(current) == _wording(note) and note.kind in (None, current.kind):
             return UNCHANGED
         return Decision("conflict", None, current)
     content = _content(note, source, project, current)
     if not current and note.is_statement:  # the forgotten one stays on record for its document
         return Decision("added", content)
-    return Decision("updated" if current else "added", content, current, seen)
+    return Decision("updated" if current else "added", content, current, imported)
 
 
-def _created(records: Records, seen: ImportedNote) -> float:
-    return max((one.created_at.timestamp() for one in records.several([seen.id])), default=0)
+def _created(records: Records, imported: ImportedNote) -> float:
+    return max((one.created_at.timestamp() for one in records.several([imported.id])), default=0)
 
 
 def _name(path: str | None) -> str:

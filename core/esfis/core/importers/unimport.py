@@ -30,8 +30,8 @@ def listing(context: Context, caller: Caller) -> list[ImportInfo]:
     by_root = {_root(source): source for source in watched}
     counts: Counter[Path] = Counter({_shown(source): 0 for source in watched})
     with context.reading(caller) as records:
-        for seen, _ in _in_force(records, History(records).by_origin.values()):
-            path = Path(seen.file or "")
+        for one, _ in _in_force(records, History(records).by_origin.values()):
+            path = Path(one.file or "")
             around = (by_root[one] for one in (path, *path.parents) if one in by_root)
             source = owners.get(path) or next(around, None)
             counts[_shown(source) if source else path] += 1
@@ -52,17 +52,17 @@ def unimport(context: Context, caller: Caller, given: str, dry_run: bool) -> Uni
     with context.writing(caller) as (records, writer):
         history = History(records)
         its_own = [
-            seen
-            for seen in history.by_origin.values()
-            if (path := Path(seen.file or "")) in reached or path.is_relative_to(root)
+            one
+            for one in history.by_origin.values()
+            if (path := Path(one.file or "")) in reached or path.is_relative_to(root)
         ]
         if not (its_own or inside):
             raise InvalidInput("Nothing was imported from {path}. See esfis --imports", path=given)
         forgotten: dict[int, Memory] = {}
         kept: dict[int, Memory] = {}
-        for seen, memory in _in_force(records, its_own):
+        for one, memory in _in_force(records, its_own):
             # One that took this memory's place may have been saved by hand, or be another file's.
-            is_users = is_corrected(records, seen.id, memory) or memory.path != seen.path
+            is_users = is_corrected(records, one.id, memory) or memory.path != one.path
             (kept if is_users else forgotten)[memory.id] = memory
         if dry_run:
             return Unimported(tuple(forgotten.values()), tuple(kept.values()))
@@ -81,7 +81,7 @@ def _in_force(
     records: Records, imported: Iterable[ImportedNote]
 ) -> list[tuple[ImportedNote, Memory]]:
     """Each version with its memory's current version, where there is one."""
-    by_id = {seen.id: seen for seen in imported}
+    by_id = {one.id: one for one in imported}
     return [
         (by_id[memory.id], current)
         for memory in records.several(by_id)

@@ -39,6 +39,7 @@ class Entry:
     origin: str | None = None
     digest: str | None = None
     moved_from: str | None = None
+    items: tuple[str, ...] = ()  # delete, of an imported statement: see `text.items`
     # label. `content` has the value, and the memory's text for whoever reads the log
     sets: str | None = None
     rev: int | None = None
@@ -213,7 +214,7 @@ def _value(key: str, value: object) -> Any:
     if key in _NUMBERS:
         if type(value) is int and 0 < value < MAX_INTEGER:
             return value
-    elif key in ("cues", "cites", "spared"):
+    elif key in ("cues", "cites", "spared", "items"):
         if isinstance(value, list):
             return tuple(filter(str.strip, (_value("text", one) for one in value)))
     elif isinstance(value, str) and value in _CHOICES.get(key, (value,)):

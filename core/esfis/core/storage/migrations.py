@@ -164,6 +164,7 @@ def m004_add_labels_and_causes(db: Connection) -> None:
         "ALTER TABLE changes ADD COLUMN tag TEXT",
         "ALTER TABLE changes ADD COLUMN value TEXT",
         "ALTER TABLE memories ADD COLUMN end_cause TEXT",
+        "ALTER TABLE notes ADD COLUMN items TEXT",
     ):
         db.exec_driver_sql(statement)
     for (reason,) in db.exec_driver_sql("SELECT DISTINCT end_reason FROM memories").all():

@@ -140,13 +140,15 @@ class Records:
         return id_of(self.db, uid)
 
     def imported_notes(self) -> Sequence[Any]:
-        """The origin, digest, id, project, kind, path and device of each imported version.
+        """The origin, digest, id, project, kind, path, device and items of each imported version.
 
         Only a note's latest version has an origin.
         """
         joined = notes.outerjoin(memories, memories.c.id == notes.c.id)
         query = select(
-            *notes.c, *(memories.c[name] for name in ("project", "kind", "path", "device"))
+            *notes.c["origin", "digest", "id"],
+            *memories.c["project", "kind", "path", "device"],
+            notes.c["items"],
         )
         return self.db.execute(query.select_from(joined).order_by(notes.c.id)).all()
 

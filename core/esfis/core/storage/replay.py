@@ -134,6 +134,8 @@ def apply(db: Connection, entry: Entry) -> bool:
     if entry.op == "delete":
         remove(db, entry.id)
         labels.erase(db, entry.id)
+        if entry.items:
+            db.execute(update(notes).where(notes.c.id == entry.id).values(items=entry.items))
     elif entry.op == "scrub":
         apply(db, replace(entry, op="delete"))
     else:
@@ -200,6 +202,7 @@ def entries(db: Connection, sound: Mapping[ChangeId, Entry]) -> Iterator[Entry]:
     imported = {
         row.id: {"origin": row.origin, "digest": row.digest} for row in db.execute(select(notes))
     }
+    items = dict(db.execute(select(notes.c.id, notes.c["items"])).all())
     for change in db.execute(select(changes).order_by(changes.c.seq)):
         if change.id not in gone and (
             entry := sound.get(change_id(change.op, change.id, change.other, change.tag))
@@ -226,6 +229,8 @@ def entries(db: Connection, sound: Mapping[ChangeId, Entry]) -> Iterator[Entry]:
         elif change.op in ("supersede", "forget"):
             fields |= {"by": change.other, "by_uid": uids.get(change.other)}
             fields |= {"reason": row.get("end_reason"), "cause": row.get("end_cause")}
+        elif change.op == "delete":
+            fields["items"] = items.get(change.id, ())
         yield Entry(at=change.at, op=change.op, id=change.id, uid=uids.get(change.id), **fields)
 
 

@@ -51,7 +51,13 @@ changes = table(
     *(column(name, Text) for name in ("op", "uid", "device", "sets", "tag", "value")),
     column("spared", _Lines()),
 )
-notes = table("notes", column("origin", Text), column("digest", Text), column("id", Integer))
+notes = table(
+    "notes",
+    column("origin", Text),
+    column("digest", Text),
+    column("id", Integer),
+    column("items", _Lines()),
+)
 projects = table("projects", column("key", Text), column("name", Text))
 words = table("words", column("rowid", Integer), column("terms", Text))
 vectors = table(

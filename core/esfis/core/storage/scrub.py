@@ -22,7 +22,7 @@ from esfis.core.util.home import Home
 _SAFE_KEYS = (
     *("at", "op", "uid", "by_uid", "supersedes_uid", "restores_uid", "digest"),
     *("kind", "confidence", "created_at", "expires_at", "project", "project_name", "client"),
-    *("device", "spared", "pinned_at", "sets", "tag", "cause"),
+    *("device", "spared", "pinned_at", "sets", "tag", "cause", "items"),
 )
 _IN_STRING = rb"""(?:[^"\\]|\\.)*+"""
 _STRING = re.compile(rb'"(%s)("?)' % _IN_STRING)

@@ -20,6 +20,7 @@ from esfis.core.storage import database, failures, labels, log, rebuild, recover
 from esfis.core.storage.labels import Label
 from esfis.core.storage.log import Entry
 from esfis.core.storage.schema import changes
+from esfis.core.text import items
 from esfis.core.types.causes import Cause, Reason
 from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Progress, Rebuilt
@@ -27,6 +28,10 @@ from esfis.core.util import files, times
 from esfis.core.util.home import BUSY_TIMEOUT_S, Home
 
 _LAST_ID = select(func.max(changes.c.id))
+# The latest version of a statement. A whole note's origin is its path, and it has no items.
+_STATEMENT = """
+    SELECT text, path FROM memories JOIN notes USING (id)
+    WHERE id = ? AND origin != path AND summary IS NULL"""
 
 
 class Writer:
@@ -70,6 +75,9 @@ class Writer:
         self.record(Entry(at=self.now, op="scrub", id=memory_id, uid=uid))
 
     def record(self, entry: Entry) -> None:
+        if entry.op in ("delete", "scrub"):  # its items let an import leave it out from now on
+            for text, path in database.rows(self.db, _STATEMENT, entry.id):
+                entry = replace(entry, items=items.of_memory(text, path))
         replay.apply(self.db, entry)
         self.entries.append(entry)
 
