@@ -6,7 +6,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 # Otherwise each process of each run compiles the source and the tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run quick test soak app test-app test-clients test-sync lint bench fit pins
+.PHONY: run quick test soak app test-app test-clients test-sync lint docs bench fit pins
 
 run: .venv/installed
 	@$(if $(ARGS),,$(BIN)/python packaging/system_packages.py)
@@ -65,6 +65,9 @@ bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.sync
 	$(BIN)/python -m tests.benchmarks.gateway
 	$(BIN)/python -m tests.benchmarks.window
+
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.tools.reference
 
 fit: .venv/installed-dev
 	$(BIN)/python -m tests.tools.fit "$(or $(PUBLIC),$(error make fit needs PUBLIC=FOLDER))"

@@ -1,4 +1,4 @@
-"""Prints results as Markdown tables, ready for docs/figures.md."""
+"""Prints results as Markdown tables, ready for docs/explanation/figures.md."""
 
 
 def print_table(columns, rows, digits=1):

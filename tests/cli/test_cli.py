@@ -1,16 +1,20 @@
 import io
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 import sysconfig
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from inspect import signature
 from pathlib import Path
 
 import pytest
 
 from esfis.app import __version__
+from esfis.app.cli import commands, parser
 from esfis.core import Caller, Store
 from tests.support.homes import ROOT
 
@@ -72,7 +76,7 @@ def test_text_tells_what_happened(esfis):
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [
-        ("--list --recall x", 2, "not allowed with"),
+        ("--list --recall x", 2, "does not go with"),
         ("--list --scrub", 2, "--scrub does not go with --list"),
         ("--json", 2, "needs a command"),
         ("--show twelve", 2, "not a memory's id"),
@@ -89,10 +93,16 @@ def test_errors_name_their_cause(esfis, arguments, code, cause):
     assert cause in esfis(*arguments.split(), code=code)
 
 
-def test_text_comes_from_stdin_as_utf8(no_model):
+def test_text_comes_from_stdin_as_from_a_file(no_model):
     saved = spawn("--add", "-", "--json", input="\ufeffPrimera línia\r\nSegona\r\n".encode())
     assert json.loads(saved.stdout)["memory"]["text"] == "Primera línia\nSegona"
-    for data, cause in (("línia".encode("latin-1"), b"UTF-8"), (b"x" * 2_000_000, b"256 KiB")):
+    for encoding in ("cp1252", "utf-16"):
+        again = spawn("--add", "-", "--json", input="Primera línia\nSegona".encode(encoding))
+        assert json.loads(again.stdout)["status"] == "known"
+    for data, cause in (
+        ("Заметка о проекте".encode("cp1251"), b"UTF-8"),
+        (b"x" * 2_000_000, b"256 KiB"),
+    ):
         refused = spawn("--add", "-", input=data)
         assert refused.returncode == 1
         assert cause in refused.stderr
@@ -257,8 +267,8 @@ def test_a_known_text_is_shown_as_stored_with_the_way_to_correct_it(esfis, store
     said = esfis("--add", "l'alex estudia a reus")
     assert said.startswith("Already known [#1]")
     assert "L'Àlex estudia a Reus." in said
-    assert "--supersedes 1" in said
-    assert esfis("--add", "l'alex estudia a reus", "--supersedes", "1").startswith("Saved [#2]")
+    assert "--correct 1" in said
+    assert esfis("--correct", "1", "l'alex estudia a reus").startswith("Saved [#2]")
 
 
 def test_cues_summaries_hints_and_periods(esfis, set_clock, no_model):
@@ -280,3 +290,35 @@ def test_cues_summaries_hints_and_periods(esfis, set_clock, no_model):
     assert esfis("--recall", "--since", "2d", "--json")["selection"]["total"] == 1
     assert "needs a question" in esfis("--recall", code=2)
     assert "duration" in esfis("--list", "--since", "soon", code=2)
+
+
+@pytest.mark.parametrize("command", commands.COMMANDS.values(), ids=commands.COMMANDS)
+def test_each_command_has_its_own_help_its_function_and_examples_that_parse(esfis, command):
+    shown = set(re.findall(r"^  (--[\w-]+)", esfis(command.flag, "--help"), re.MULTILINE))
+    assert shown == {*command.options, "--json"}
+    assert command.meanings.keys() <= shown
+    assert f"  {command.flag}" in esfis("--help")
+    if command not in commands.GROUPS[-1].commands:
+        assert len(signature(commands.function_of(command)).parameters) == 2 + command.opens_store
+    for example in command.examples:
+        assert parser.parse([command.flag, *shlex.split(example)])[0] is command
+
+
+def test_correcting_keeps_what_is_not_given(esfis, no_model):
+    def correct(*words):
+        memory = esfis("--correct", *words, "--json")["memory"]
+        return tuple(memory[key] for key in ("id", "text", "project", "cues"))
+
+    esfis("--add", "Port is 5434", "--project", "shop", "--expires", "30d", "--cue", "staging")
+    assert correct("1", "Port is 5435") == (2, "Port is 5435", "shop", ["staging"])
+    assert correct("2", "--old-text", "5435", "80") == (3, "Port is 80", "shop", ["staging"])
+    assert correct("#3", "--cue", "connecting") == (3, "Port is 80", "shop", ["connecting"])
+    assert correct("3", "--project", "everywhere") == (4, "Port is 80", None, ["connecting"])
+    assert esfis("--show", "4", "--json")["expires_at"]
+    assert "The current version is #4" in esfis("--correct", "1", "Port is 1", code=1)
+    assert "needs the new text" in esfis("--correct", "4", "--reason", "none", code=2)
+
+
+@pytest.mark.parametrize("words", ["--connect all --hook", "--hook --remote http://localhost:1"])
+def test_an_option_is_never_taken_for_a_hook(esfis, words):
+    assert "does not go with" in esfis(*words.split(), code=2)

@@ -85,7 +85,7 @@ def test_a_run_of_accents_is_not_sorted_whole(monkeypatch):
 
 @pytest.mark.parametrize("text", NASTY, ids=ascii)
 def test_no_text_crashes_a_command_or_acts_on_a_terminal(text, capsys, home, monkeypatch):
-    monkeypatch.setattr("esfis.app.cli.commands.prepare", lambda _: None)
+    monkeypatch.setattr("esfis.app.cli.memories.prepare", lambda _: None)
     for words in (
         ["--add", "Plays the oboe"],
         [f"--add=x {text}"],

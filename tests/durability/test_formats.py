@@ -12,6 +12,7 @@ import pytest
 from esfis.core import Caller, Store
 from esfis.core.settings import Config
 from esfis.core.storage import migrations, sources
+from esfis.core.types.causes import Cause
 from esfis.core.util.home import Home
 from tests.durability.tools import assert_the_log_agrees, holders
 
@@ -131,3 +132,35 @@ def test_the_third_format_keeps_what_came_by_sync(opened):
         assert [m.get(key) for m in found] == [m.get(key) for m in expected]
         assert any(key in m for m in found)
     assert_the_log_agrees()
+
+
+def test_the_fourth_format_keeps_its_labels_and_what_an_import_must_leave_out(opened):
+    store = opened(4)
+    expected = json.loads((FORMATS / "4/expected.json").read_bytes())["memories"]
+    found = [m.to_json() for m in store.memories(include_inactive=True).memories]
+    assert [*map(in_any_zone, found)] == [*map(in_any_zone, expected)]
+    assert [(m["cues"], "pinned_at" in m) for m in found] == [
+        (m["cues"], "pinned_at" in m) for m in expected
+    ]
+    assert store.recall("restaurant").memories[0].memory.text == "Ana is allergic to walnuts"
+    pasted = "- Plays the oboe\n- Keeps bees\n## Me\n- I see Dr Vila\n- I like coffee"
+    added = [one.text for one in store.import_notes(text=pasted).statements]
+    assert added == ["Keeps bees", "Me: I like coffee"]
+    assert_the_log_agrees()
+
+
+@pytest.mark.parametrize("has_database", [True, False])
+def test_the_sentences_of_earlier_formats_are_read_as_causes(home, log, database, has_database):
+    shutil.copytree(FORMATS / "3", log.parent)
+    with closing(sqlite3.connect(database)) as db, db:
+        (number, uid) = db.execute("SELECT id, uid FROM memories WHERE active").fetchone()
+        line = {"at": "2027-01-01", "op": "forget", "id": number, "uid": uid, "v": 2}
+        with log.open("a") as file:
+            print(json.dumps(line | {"reason": "its file no longer says it"}), file=file)
+        db.execute("UPDATE memories SET end_reason = 'its file moved' WHERE superseded_by")
+    if not has_database:
+        database.unlink()
+    with Store() as store:
+        ended = store.memories(include_inactive=True).memories
+        assert store.get(number).end_cause is Cause.DROPPED
+        assert any(one.end_cause is Cause.FILE_MOVED for one in ended) == has_database

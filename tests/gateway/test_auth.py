@@ -156,6 +156,6 @@ def test_a_store_that_cannot_be_used_gives_503(key, home):
 
 
 def test_the_stdio_server_loads_none_of_it():
-    program = "import sys, esfis.app.mcp.server, esfis.app.cli.commands; print(*sys.modules)"
+    program = "import sys, esfis.app.mcp.server, esfis.app.cli.gateway; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"uvicorn", "starlette", "httpx2"}.isdisjoint(loaded)

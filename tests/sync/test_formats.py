@@ -5,6 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 from esfis.core.sync import encryption
 from tests.durability.test_formats import FORMATS as STORES
 from tests.support.homes import ROOT
@@ -17,9 +19,16 @@ def test_each_format_has_its_folder():
     assert sorted(int(one.name) for one in FORMATS.iterdir()) == [*range(1, encryption.FORMAT + 1)]
 
 
-def test_the_first_format_gives_what_its_computers_had(home, no_model):
-    shutil.copytree(FORMATS / "1", home / "folder")
-    shutil.copytree(STORES / "3", home / "desktop")
+@pytest.mark.parametrize(
+    ("folder", "store", "conflicts", "in_botiga"),
+    [
+        ("1", "3", 1, ["Deploys go out on Friday", "Deploys go out on Monday"]),
+        ("2", "4", 0, ["Indent with tabs", "Staging listens on port 5435"]),
+    ],
+)
+def test_a_folder_gives_what_its_computers_had(home, no_model, folder, store, conflicts, in_botiga):
+    shutil.copytree(FORMATS / folder, home / "folder")
+    shutil.copytree(STORES / store, home / "desktop")
     keys = json.loads((home / "desktop/sync.json").read_bytes())
     (home / "desktop/sync.json").write_text(json.dumps(keys | {"folder": str(home / "folder")}))
     with (
@@ -27,20 +36,20 @@ def test_the_first_format_gives_what_its_computers_had(home, no_model):
         Device(home / "desktop", home / "folder") as desktop,
     ):
         synced = new.joined().sync()
-        assert (synced.conflicts, synced.problems) == (1, ())
+        assert (synced.conflicts, synced.problems) == (conflicts, ())
         assert new.state() == desktop.state()
-        assert new.texts(project="Botiga") == [
-            "Deploys go out on Friday",
-            "Deploys go out on Monday",
-        ]
+        assert {m.uid: m.end_cause for m in new.every()} == {
+            m.uid: m.end_cause for m in desktop.every()
+        }
+        assert new.texts(project="Botiga") == in_botiga
         assert (desktop.sync().received, desktop.sync().problems) == (0, ())
 
 
 def test_the_manuals_reader_opens_it():
     (program,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/sync.md").read_text("utf-8"), re.S
+        r"```python\n(.*?)```", (ROOT / "docs/reference/files.md").read_text("utf-8"), re.S
     )
     exec(program, names := {})
-    parcel = names["read"](files_of(FORMATS / "1")[0].read_bytes(), PASSPHRASE)
-    assert parcel.keys() == {"device_id", "device", "at", "records"}
-    assert parcel["device"] in ("laptop", "desktop")
+    content = names["read"](files_of(FORMATS / "2")[0].read_bytes(), PASSPHRASE)
+    assert content.keys() == {"device_id", "device", "at", "records", "v"}
+    assert content["device"] in ("laptop", "desktop")

@@ -148,8 +148,8 @@ def test_wrong_settings_inside_a_providers_error(catalan):
     error = ProviderError("Observe sends nothing until this is mended. {cause}", cause=raised.value)
     assert from_core(error) == (
         "Observa no enviarà res fins que això es corregeixi. "
-        f'A {home.config}, "refresh_imports" ha de ser true o false. '
-        f'A {home.config}, "theme" ha de ser un d\'aquests valors: system, light, dark.'
+        f'A {home.config}, "theme" ha de ser un d\'aquests valors: system, light, dark. '
+        f'A {home.config}, "refresh_imports" ha de ser true o false.'
     )
 
 

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from esfis.app.cli import arguments
+from esfis.app.cli import parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,32 +17,36 @@ def main(argv: Sequence[str] | None = None) -> int:
         from esfis.app.install import build
 
         build.adopt_recorded_variables()
-    if "--hook" in (words := sys.argv[1:] if argv is None else argv) and "--help" not in words:
-        # A hook skips argument parsing, because a usage error would reject the user's prompt.
-        from esfis.app.hooks import command
-
-        command.run(words)
     try:
-        options = arguments.parse(argv)
-        if options.remote is not None:
-            from esfis.app.mcp import remote
-
-            remote.serve(options.remote)
-        if options.command not in ("version", "install") and not options.dry_run:
-            _keep_installed_copy_current()
-        if options.command == "window":
-            from esfis.app.desktop import open_window
-
-            open_window()
-        if options.command == "mcp":
-            from esfis.app.mcp.server import serve
-
-            serve()
-        from esfis.app.cli.runner import run
-
-        return run(options)
+        return _run(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
         return 130
+
+
+def _run(words: Sequence[str]) -> int:
+    if not words:
+        from esfis.app.desktop import open_window
+
+        _keep_installed_copy_current()
+        open_window()
+    command, options = parser.parse(words)
+    if command.flag == "--hook":
+        from esfis.app.hooks.command import run
+
+        run(options.hook or "claude-code")
+    if options.remote is not None:
+        from esfis.app.mcp import remote
+
+        remote.serve(options.remote)
+    if command.flag not in ("--version", "--install") and not options.dry_run:
+        _keep_installed_copy_current()
+    if command.flag == "--mcp":
+        from esfis.app.mcp.server import serve
+
+        serve()
+    from esfis.app.cli import runner
+
+    return runner.run(command, options)
 
 
 def _keep_installed_copy_current() -> None:

@@ -1,4 +1,4 @@
-"""The Python API of esfis. Only the names here are public; docs/api.md describes them."""
+"""The Python API of esfis. Only the names here are public; docs/reference/python.md describes them."""
 
 from typing import TYPE_CHECKING
 

@@ -5,7 +5,7 @@ import logging
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -53,21 +53,78 @@ _ALIASES = "project_aliases"  # a setting of 0.2.0, which becomes merges when th
 logger = logging.getLogger(__name__)
 
 
+# What a value must be, in words and as a test.
+_Rule = tuple[str, Callable[[Any], bool]]
+
+
+def _one_of(choices: Collection[str]) -> _Rule:
+    return Message(
+        "one of {choices}", choices=", ".join(choices)
+    ), lambda value: isinstance(value, str) and value in choices
+
+
+def is_endpoint(value: object) -> bool:
+    """Whether a value is an HTTP or HTTPS URL with no user, password, query or fragment.
+
+    Those parts could hold an API key, and keys are never kept in a file.
+    """
+    if not isinstance(value, str) or not value.isprintable() or set(value) & set(" @?#"):
+        return False
+    try:
+        url = urlsplit(value)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+_TEXT: _Rule = Message("a text"), lambda value: type(value) is str
+_SWITCH: _Rule = Message("true or false"), lambda value: isinstance(value, bool)
+_WHOLE: _Rule = Message("a whole number from 1"), lambda v: type(v) is int and 0 < v < 2**53
+_SHARE: _Rule = Message("a number from 0 to 1"), lambda v: type(v) in (int, float) and 0 <= v <= 1
+_MODEL: _Rule = Message("a model's name"), lambda value: type(value) is str and value.isprintable()
+_ENDPOINT: _Rule = (
+    Message("an address such as http://localhost:8080/v1, with no user, password or query"),
+    lambda value: value == "" or is_endpoint(value),
+)
+_HOSTS: _Rule = (
+    Message('a list of names with no scheme, such as ["host.docker.internal"]'),
+    lambda value: type(value) is list and all(type(v) is str and "/" not in v for v in value),
+)
+_TIMEOUT: _Rule = (
+    Message("a number of seconds above 0, up to {limit}", limit=MAX_TIMEOUT_S),
+    lambda value: type(value) in (int, float) and 0 < value <= MAX_TIMEOUT_S,
+)
+
+
+def _setting(default: object, meaning: str, rule: _Rule) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "rule": rule})
+
+
 @dataclass(frozen=True)
 class Config:
-    correct_threshold: float = 0.8  # the lowest score at which a correction by query acts
-    refresh_imports: bool = True
-    record_activity: bool = True
-    language: str = "system"
-    theme: str = "system"
-    embedder: str = "system"
-    embedder_note: str = ""  # a note for the person who reads the file
-    observe_provider: str = "anthropic"
-    observe_model: str = ""  # if this or the endpoint is empty, the provider's default is used
-    observe_endpoint: str = ""
-    observe_timeout_s: float = 120
-    gateway_hosts: Sequence[str] = ()  # the names that it answers to, besides its own addresses
-    gateway_requests_per_minute: int = 12_000  # for each key
+    """A field for each key of config.json. The manual's table of settings is made from them."""
+
+    language: str = _setting("system", "the window's language", _one_of(LANGUAGES))
+    theme: str = _setting("system", "the window's colours", _one_of(("system", "light", "dark")))
+    embedder: str = _setting(
+        "system", "system is Apple's on macOS, and onnx elsewhere", _one_of(EMBEDDERS)
+    )
+    embedder_note: str = _setting("", "Apple's limits, written there for you to read", _TEXT)
+    correct_threshold: float = _setting(
+        0.8, "the lowest score at which a correction by query acts", _SHARE
+    )
+    refresh_imports: bool = _setting(
+        True, "whether the server and the window import watched files again", _SWITCH
+    )
+    record_activity: bool = _setting(True, "whether what assistants are given is recorded", _SWITCH)
+    observe_provider: str = _setting("anthropic", "who runs Observe's model", _one_of(PRESETS))
+    observe_model: str = _setting("", "empty means the provider's default", _MODEL)
+    observe_endpoint: str = _setting("", "empty means the provider's default", _ENDPOINT)
+    observe_timeout_s: float = _setting(120, "how long one request may take", _TIMEOUT)
+    gateway_hosts: Sequence[str] = _setting(
+        (), "the names that it answers to, besides its own addresses", _HOSTS
+    )
+    gateway_requests_per_minute: int = _setting(12_000, "for each of its keys", _WHOLE)
     # What is wrong with each key whose field holds the default in place of the user's value.
     problems: Mapping[str, str] = field(default_factory=dict)
 
@@ -98,61 +155,8 @@ class Config:
         return self
 
 
-_Rule = tuple[str, Callable[[Any], bool]]
-
-
-def _one_of(choices: Collection[str]) -> _Rule:
-    return Message(
-        "one of {choices}", choices=", ".join(choices)
-    ), lambda value: isinstance(value, str) and value in choices
-
-
-def is_endpoint(value: object) -> bool:
-    """Whether a value is an HTTP or HTTPS URL with no user, password, query or fragment.
-
-    Those parts could hold an API key, and keys are never kept in a file.
-    """
-    if not isinstance(value, str) or not value.isprintable() or set(value) & set(" @?#"):
-        return False
-    try:
-        url = urlsplit(value)
-        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-    except ValueError:
-        return False
-
-
 _RULES: dict[str, _Rule] = {
-    "correct_threshold": (
-        Message("a number from 0 to 1"),
-        lambda value: type(value) in (int, float) and 0 <= value <= 1,
-    ),
-    "refresh_imports": (Message("true or false"), lambda value: isinstance(value, bool)),
-    "record_activity": (Message("true or false"), lambda value: isinstance(value, bool)),
-    "language": _one_of(LANGUAGES),
-    "theme": _one_of(("system", "light", "dark")),
-    "embedder": _one_of(EMBEDDERS),
-    "embedder_note": (Message("a text"), lambda value: type(value) is str),
-    "observe_provider": _one_of(PRESETS),
-    "observe_model": (
-        Message("a model's name"),
-        lambda value: type(value) is str and value.isprintable(),
-    ),
-    "observe_endpoint": (
-        Message("an address such as http://localhost:8080/v1, with no user, password or query"),
-        lambda value: value == "" or is_endpoint(value),
-    ),
-    "gateway_hosts": (
-        Message('a list of names with no scheme, such as ["host.docker.internal"]'),
-        lambda value: type(value) is list and all(type(v) is str and "/" not in v for v in value),
-    ),
-    "gateway_requests_per_minute": (
-        Message("a whole number from 1"),
-        lambda value: type(value) is int and 0 < value < 2**53,
-    ),
-    "observe_timeout_s": (
-        Message("a number of seconds above 0, up to {limit}", limit=MAX_TIMEOUT_S),
-        lambda value: type(value) in (int, float) and 0 < value <= MAX_TIMEOUT_S,
-    ),
+    one.name: one.metadata["rule"] for one in fields(Config) if one.metadata
 }
 
 

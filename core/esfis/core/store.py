@@ -16,6 +16,7 @@ from esfis.core.context import NOBODY, Context
 from esfis.core.delivery import activity, briefing, instructions, pins
 from esfis.core.errors import InvalidInput, StoreError
 from esfis.core.memories import delete, forget, preparation, projects
+from esfis.core.settings import Config
 from esfis.core.storage.records import View
 from esfis.core.storage.sources import Source
 from esfis.core.types import inputs
@@ -84,6 +85,7 @@ class Store:
         self._source = Caller(source).source
         # Not public. esfis's own front ends pass it to the functions that Store has no method for.
         self.context = Context(Home.locate(home))
+        Config.load(self.context.home)  # names any wrong setting now
         with suppress(StoreError):  # a damaged or read-only store still opens
             projects.merge_aliases(self.context)
 

@@ -1,287 +1,405 @@
-"""The commands that work on the store."""
+"""The table of commands. Parsing, --help and the manual's page of commands all come from it.
 
-import sys
+To add one, give it a row here, and a function of the same name in its group's module. The function
+prints its text through `Output`, and returns what --json prints instead. The modules load the
+store, so each is imported only when one of its commands runs.
+"""
+
 from argparse import Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import ModuleType
 
-from esfis.app.cli import gateway, imports, output, projects, sync
-from esfis.app.cli.arguments import FILTERS
-from esfis.app.cli.model import prepare
-from esfis.app.cli.output import Output
-from esfis.core import Explanation, Memory, Page, Saved, Store
-from esfis.core.types import inputs, lines
+from esfis.app.cli.options import FILTERS, Form, address, memory_id
 
-# A command prints its text through `Output`, and returns the result that --json prints instead.
-Command = Callable[[Store, Namespace, Output], object]
+DEFAULT_PORT = 7347
 
 
-def _add(store: Store, options: Namespace, out: Output) -> object:
-    saved = store.remember(
-        _read_stdin() if options.add == "-" else options.add,
-        kind="instruction" if options.instruction else options.kind,
-        project=options.project,
-        confidence=options.confidence,
-        expires_at=options.expires,
-        supersedes=options.supersedes,
-        reason=options.reason,
-        summary=options.summary,
-        cues=_phrases(options.cue),
-    )
-    _report(saved, out)
-    if saved.status == "known":
-        out.say(f"If you meant something else, add it again with --supersedes {saved.memory.id}")
-    if options.supersedes in saved.replaced:
-        _mention_unstated(store, saved.memory, options)
-    if saved.similar:
-        out.heading("Similar memories (to replace one, add again with --supersedes ID):")
-        out.memories(saved.similar)
-    prepare(store)  # last, so that interrupting a download loses nothing
-    return saved
+@dataclass(frozen=True)
+class Command:
+    flag: str
+    summary: str
+    form: Form = field(default_factory=dict)
+    options: Sequence[str] = ()  # besides --json
+    meanings: Mapping[str, str] = field(default_factory=dict)  # where an option has its own here
+    text: str | None = None  # what a further, optional argument means
+    examples: Sequence[str] = ()  # what follows the flag in each
+    json: str = ""  # the shape of its JSON
+    misuse: Callable[[Namespace], str | None] = lambda _: None  # what argparse cannot check
+    opens_store: bool = True  # its function then takes the store first
+    sends: bool = False  # it sends what it wrote to the user's other computers before it exits
+
+    @property
+    def name(self) -> str:
+        return self.flag.removeprefix("--").replace("-", "_")
 
 
-def _recall(store: Store, options: Namespace, out: Output) -> object:
-    if options.recall or not (options.since or options.until):
-        inputs.question(options.recall)  # a refusal should not wait for a download
-        prepare(store)
-    found = store.recall(
-        options.recall,
-        limit=options.limit or 5,
-        project=options.project,
-        include_inactive=bool(options.all),
-        as_of=options.as_of,
-        explain=bool(options.explain),
-        also=_phrases(options.also) or (),
-        since=options.since,
-        until=options.until,
-    )
-    standing = found.instructions
-    if standing.delivered or standing.left_out:
-        out.heading("Instructions:")
-        out.memories(standing.delivered, kind=False)
-    if standing.left_out:
-        out.say(f"{standing.left_out} more left out: see esfis --list --kind instruction")
-    out.heading("Memories:" if found.memories else "No memory matches this question.")
-    out.memories(found.memories)
-    if found.selection:
-        out.say(lines.selection(found.selection, len(found.memories), "raise --limit"))
-    for explanation in found.explanations:
-        _explain(explanation, out)
-    return found
+@dataclass(frozen=True)
+class Group:
+    title: str
+    module: Callable[[], ModuleType] | None
+    commands: Sequence[Command]
 
 
-def _filtered(store: Store, options: Namespace) -> Page:
-    return store.memories(
-        include_inactive=bool(options.all),
-        as_of=options.as_of,
-        limit=options.limit,
-        **{name: getattr(options, name) for name in FILTERS},
-    )
+def _misuse_of_kind(options: Namespace) -> str | None:
+    is_both = options.instruction and options.kind == "fact"
+    return "--instruction does not go with --kind fact" if is_both else None
 
 
-def _list(store: Store, options: Namespace, out: Output) -> object:
-    page = _filtered(store, options)
-    out.memories(page.memories)
-    out.aside(f"{lines.counted(page.total, 'memory', 'memories')}.")
-    return page.memories
+def _misuse_of_correct(options: Namespace) -> str | None:
+    details = (*(flag[2:] for flag in _DETAILS if flag != "--reason"), "text")
+    if all(getattr(options, name) is None for name in details):
+        return "--correct needs the new text, or an option that changes the memory"
+    if options.old_text is not None and options.text is None:
+        return "--old-text needs the text that replaces it"
+    return _misuse_of_kind(options)
 
 
-def _show(store: Store, options: Namespace, out: Output) -> object:
-    memory, lineage = store.get(options.show), store.lineage(options.show)
-    out.memory(memory, memory.text)
-    for label, value in lines.provenance(memory).items():
-        out.say(f"{label}: {value}")
-    out.say(f"Use: {lines.use(use := store.use(memory.id))}")
-    if len(lineage) > 1:
-        out.heading("Lineage:")
-        for version in lineage:
-            out.memory(version, lines.version(version))
-    return memory.to_json(lineage=lineage) | {"use": use}
+def _misuse_of_recall(options: Namespace) -> str | None:
+    has_none = options.recall is True and not (options.since or options.until)
+    return "--recall needs a question, or else --since or --until" if has_none else None
 
 
-def _activity(store: Store, options: Namespace, out: Output) -> object:
-    deliveries = store.activity(since=options.since)
-    for one in deliveries:
-        place = f" in {one.project}" if one.project else ""
-        who = lines.one_line(f"{one.client or 'an assistant'}{place}")
-        out.say(f"{one.at:%Y-%m-%d %H:%M} {who}, by {one.via}: {lines.ids(one.ids)}")
-    if not deliveries:
-        out.aside(
-            "Nothing is on record."
-            if store.context.config.record_activity
-            else "record_activity is off."
-        )
-    return deliveries
+def _misuse_of_forget(options: Namespace) -> str | None:
+    given = [value for name in FILTERS if (value := getattr(options, name)) is not None]
+    if bool(options.forget) == bool(given):
+        return f"--forget needs either ids or a filter: {', '.join(_FILTERS)}"
+    return None if all(map(str.strip, given)) else "a filter of --forget is empty"
 
 
-def _forget(store: Store, options: Namespace, out: Output) -> object:
-    ids = list(dict.fromkeys(options.forget or (m.id for m in _filtered(store, options).memories)))
-    if options.dry_run:
-        chosen, verb = list(map(store.get, ids)), "Would forget"
-    else:
-        chosen, verb = store.forget(*ids, reason=options.reason), "Forgot"
-    for memory in chosen:
-        out.say(f"{verb} [#{memory.id}] {lines.headline(memory)}")
-    if not chosen:
-        out.say("No memory matches, so none was forgotten.")
-    elif not options.dry_run:
-        out.aside(f"To undo: esfis --restore {' '.join(map(str, ids))}")
-    return chosen
+def _misuse_of_connect(options: Namespace) -> str | None:
+    from esfis.app.assistants.clients import TAKERS
+
+    for name, takers in TAKERS.items():
+        if getattr(options, name) and not {"all", *takers} & set(options.connect):
+            return f"--{name} goes with --connect {', '.join(takers)} or all"
+    return None
 
 
-def _restore(store: Store, options: Namespace, out: Output) -> object:
-    results = []
-    for memory in [store.get(memory_id) for memory_id in options.restore]:  # all must exist
-        saved = store.restore(memory.id)
-        _report(saved, out)
-        results.append(saved)
-    return results
+def _misuse_of_disconnect(options: Namespace) -> str | None:
+    from esfis.app.assistants.clients import CLIENTS
+
+    unknown = (name for name in options.disconnect if name not in ("all", *CLIENTS))
+    return next((f"{name!r} is not one of {', '.join(CLIENTS)}" for name in unknown), None)
 
 
-def _pin(store: Store, options: Namespace, out: Output) -> object:
-    change = store.pin if options.pin else store.unpin
-    changed = []
-    for memory_id in dict.fromkeys(options.pin or options.unpin):
-        changed.append(memory := change(memory_id))
-        out.memory(memory)
-    return changed
+def _misuse_of_serve(options: Namespace) -> str | None:
+    is_half = (options.cert is None) != (options.cert_key is None) or options.cert == ""
+    return "--cert and --cert-key go together" if is_half else None
 
 
-def _delete(store: Store, options: Namespace, out: Output) -> object:
-    deleted = store.delete(*options.delete, scrub=bool(options.scrub))
-    ids = lines.ids(deleted.ids)
-    if not options.scrub:
-        out.say(f"Deleted {ids}. The log keeps the text: repeat with --scrub to blank it.")
-    elif deleted.copies or deleted.unclean:
-        out.say(f"Deleted {ids}, but the text is not gone yet.")
-    elif deleted.unsearched:
-        out.say(f"Deleted {ids}.")
-    else:
-        out.say(f"Deleted {ids}, and blanked the text in the log and backups.")
-    if deleted.unsearched:
-        gone = lines.ids(deleted.unsearched)
-        out.say(f"The text of {gone} is no longer known, so no search was made for copies of it.")
-    if copies := deleted.copies:
-        command = lines.scrub_command(copies)
-        out.say(f"The text is also in {lines.ids(copies)}. To erase it there, run: {command}")
-    if deleted.remaining_versions:
-        out.say(f"Other versions remain: {lines.ids(deleted.remaining_versions)}.")
-    for path in deleted.unclean:
-        output.warn(f"{path} was not cleaned, and may still hold the text.")
-    return deleted
+def _memories() -> ModuleType:
+    from esfis.app.cli import memories
+
+    return memories
 
 
-def _review(store: Store, options: Namespace, out: Output) -> object:
-    prepare(store)
-    groups = store.review(kind=options.kind, project=options.project)
-    for number, (first, *others) in enumerate(groups, 1):
-        why = ", corrected differently on two computers" * bool(first.memory.conflicts)
-        out.heading(f"Group {number}{why}:")
-        out.memories([first.memory, *others])
-    if groups:
-        out.aside("Keep what is right, and take out the rest with esfis --forget ID.")
-    else:
-        out.say("No memories look redundant or contradictory.")
-    return groups
+def _projects() -> ModuleType:
+    from esfis.app.cli import projects
+
+    return projects
 
 
-def _rebuild(store: Store, options: Namespace, out: Output) -> object:
-    with output.progress() as report:
-        rebuilt = store.rebuild(progress=report)
-    out.say(f"Rebuilt {lines.counted(rebuilt.memories, 'memory', 'memories')} from the log.")
-    if rebuilt.kept:
-        out.say(f"The old database is kept as {rebuilt.kept}")
-    if damaged := rebuilt.damaged_lines:
-        out.say(f"Skipped {lines.counted(len(damaged), 'damaged line')}, from line {damaged[0]}.")
-    if altered := rebuilt.altered_lines:
-        count = lines.counted(len(altered), "line was", "lines were")
-        out.say(f"{count} edited or damaged after being written, from line {altered[0]}.")
-    if rebuilt.lost:
-        output.warn(
-            f"The log lacks changes to {lines.ids(rebuilt.lost)}. The old database has them."
-        )
-    if rebuilt.memories:
-        prepare(store)
-    return rebuilt
+def _imports() -> ModuleType:
+    from esfis.app.cli import imports
+
+    return imports
 
 
-def _observe(store: Store, options: Namespace, out: Output) -> object:
-    from esfis.app.cli.observe import observe  # brings asyncio and the HTTP client
+def _observe() -> ModuleType:
+    from esfis.app.cli import observe
 
-    return observe(store, options, out)
-
-
-def _phrases(given: list[str] | None) -> list[str] | str | None:
-    """The values of a repeated option. One alone may hold the whole list."""
-    return given[0] if given and len(given) == 1 else given
+    return observe
 
 
-def _read_stdin() -> str:
-    data = sys.stdin.buffer.read(inputs.MAX_TEXT_BYTES * 2)  # enough to see that it is too long
-    # Bytes that are not UTF-8 become lone surrogates, which the store refuses by name.
-    return data.decode("utf-8-sig", errors="surrogateescape")
+def _sync() -> ModuleType:
+    from esfis.app.cli import sync
+
+    return sync
 
 
-def _report(saved: Saved, out: Output) -> None:
-    shown = lines.excerpt if saved.status == "known" else lines.headline
-    out.say(f"{lines.outcome(saved)} {shown(saved.memory)}")
-    if saved.new_project:
-        out.say(lines.new_project(saved))
-    if saved.redacted:
-        output.warn(lines.redaction(saved))
+def _setup() -> ModuleType:
+    from esfis.app.cli import setup
+
+    return setup
 
 
-def _mention_unstated(store: Store, new: Memory, options: Namespace) -> None:
-    for old in store.lineage(new.id):
-        if old.id == options.supersedes:
-            if old.project and not options.project:
-                output.warn(f"#{old.id} was for {old.project}. With no --project, this is for all.")
-            if old.expires_at and not options.expires:
-                output.warn(f"#{old.id} had an expiry. With no --expires, this is permanent.")
+def _gateway() -> ModuleType:
+    from esfis.app.cli import gateway
+
+    return gateway
 
 
-def _explain(explanation: Explanation, out: Output) -> None:
-    def listed(signals: Mapping[str, float]) -> str:
-        return ", ".join(f"{name} {value:.2f}" for name, value in signals.items())
-
-    out.heading(f"Why, for “{lines.shortened(lines.one_line(explanation.question), 60)}”:")
-    out.say(explanation.verdict)
-    out.say(f"Signals: {listed(explanation.signals)}")
-    for one in explanation.considered:
-        out.say(f"  #{one.memory.id} {one.outcome} (score {one.score:.2f})")
-        out.say(f"      {lines.headline(one.memory)}")
-        out.say(f"      {listed(one.signals)}; shared words: {', '.join(one.words) or 'none'}")
-
-
-COMMANDS: dict[str, Command] = {
-    "add": _add,
-    "recall": _recall,
-    "list": _list,
-    "show": _show,
-    "activity": _activity,
-    "forget": _forget,
-    "restore": _restore,
-    "pin": _pin,
-    "unpin": _pin,
-    "delete": _delete,
-    "review": _review,
-    "rebuild": _rebuild,
-    "projects": projects.listing,
-    "rename_project": projects.rename,
-    "merge_projects": projects.merge,
-    "import": imports.import_notes,
-    "imports": imports.imports,
-    "unimport": imports.unimport,
-    "export": imports.export,
-    "observe": _observe,
-    "sync": sync.sync,
-    "unsync": sync.unsync,
-    "serve": gateway.serve,
-    "add_key": gateway.add_key,
-    "keys": gateway.keys,
-    "revoke_key": gateway.revoke_key,
-}
-# These send what they have written to the user's other computers. No other touches the sync folder.
-WRITING = (
-    *("add", "forget", "restore", "pin", "unpin", "delete", "rename_project", "merge_projects"),
-    *("import", "unimport", "observe"),
+_ID: Form = {"metavar": "ID", "type": memory_id}
+_IDS = _ID | {"nargs": "+"}
+_CLIENTS: Form = {"metavar": "CLIENT", "nargs": "*", "type": str.lower}
+_FILTERS = tuple(f"--{name}" for name in FILTERS)
+_DETAILS = (
+    "--kind",
+    "--instruction",
+    "--project",
+    "--confidence",
+    "--expires",
+    "--summary",
+    "--cue",
+    "--reason",
 )
+_KIND = "an instruction is delivered in every conversation; a fact, when it is asked for"
+_SAVED = '{"status": "saved" or "known", "memory": M, "similar": [S…]}'
+_PROJECT = '{"name", "id", "folders", "remote", "memories", "missing"}'
+_STATUSES = '{"clients": [{"client", "path", "found", "connected", "hooks", "problem"}…]}'
+
+_MEMORIES = (
+    Command(
+        "--add",
+        'save a memory ("-" reads it from stdin)',
+        {"metavar": "TEXT"},
+        (*_DETAILS, "--supersedes"),
+        {"--kind": _KIND, "--project": "where it applies (default: everywhere)"},
+        examples=(
+            '"The staging database listens on port 5434"',
+            '"Ana is allergic to nuts" --cue "choosing a restaurant"',
+            '"Answer in Catalan" --instruction',
+            '"The office is closed this week" --expires 7d',
+        ),
+        json=_SAVED,
+        misuse=_misuse_of_kind,
+        sends=True,
+    ),
+    Command(
+        "--correct",
+        "replace a memory, keeping whatever is not given",
+        _ID,
+        ("--old-text", *_DETAILS),
+        {
+            "--kind": _KIND,
+            "--project": "move it to this project",
+            "--cue": "these replace its cues",
+        },
+        text='the new text ("-" reads it from stdin)',
+        examples=(
+            '1 "Staging listens on port 5435" --reason "moved to the new host"',
+            "1 5436 --old-text 5435",
+            '1 --cue "connecting to staging"',
+        ),
+        json=_SAVED,
+        misuse=_misuse_of_correct,
+        sends=True,
+    ),
+    Command(
+        "--recall",
+        "find what bears on a question",
+        {"metavar": "QUESTION", "nargs": "?", "const": True},
+        ("--also", "--limit", "--project", "--all", "--as-of", "--since", "--until", "--explain"),
+        {"--limit": "at most this many (default: 5)", "--project": "the project to ask from"},
+        examples=(
+            '"a quin port escolta staging?"',
+            '"what did we decide last week?"',
+            "--since 7d",
+        ),
+        json='{"instructions": [M…], "memories": [S…]}',
+        misuse=_misuse_of_recall,
+    ),
+    Command(
+        "--list",
+        "list memories, newest first",
+        options=(*_FILTERS, "--all", "--as-of", "--limit"),
+        examples=("--project current --as-of 2026-09-01",),
+        json="[M…]",
+    ),
+    Command(
+        "--show",
+        "show one memory and its versions",
+        _ID,
+        json='M with "lineage": [M…], oldest first, and "use": {"count", "last_at"}',
+    ),
+    Command(
+        "--forget",
+        "take memories out of recall, by their ids or by filters",
+        _ID | {"nargs": "*"},
+        ("--reason", "--dry-run", *_FILTERS),
+        examples=("3 4", "--source mem0 --until 2025-12-31 --dry-run"),
+        json="[M…]",
+        misuse=_misuse_of_forget,
+        sends=True,
+    ),
+    Command("--restore", "bring memories back", _IDS, json=f"[{_SAVED}…]", sends=True),
+    Command("--pin", "have instructions always arrive", _IDS, json="[M…]", sends=True),
+    Command("--unpin", "undo --pin", _IDS, json="[M…]", sends=True),
+    Command(
+        "--delete",
+        "remove memories for good",
+        _IDS,
+        ("--scrub",),
+        json='{"deleted": [ID…], "remaining_versions": [ID…], "unclean": [PATH…]}',
+        sends=True,
+    ),
+    Command(
+        "--review",
+        "find look-alikes and conflicts",
+        options=("--kind", "--project"),
+        json="[[S…]…], scored by likeness to each group's first",
+    ),
+    Command(
+        "--activity",
+        "list what assistants were given, newest first",
+        options=("--since",),
+        json='[{"at", "client", "project", "via", "ids"}…]',
+    ),
+    Command(
+        "--rebuild",
+        "make the database again from the log",
+        json='{"memories", "damaged_lines", "lost", "kept"}',
+    ),
+)
+_PROJECTS = (
+    Command("--projects", "list the projects", json=f"[{_PROJECT}…]"),
+    Command(
+        "--rename-project",
+        "give a project another name",
+        {"metavar": ("OLD", "NEW"), "nargs": 2},
+        json=_PROJECT,
+        sends=True,
+    ),
+    Command(
+        "--merge-projects",
+        "make two projects one, for good",
+        {"metavar": ("FROM", "INTO"), "nargs": 2},
+        json=_PROJECT,
+        sends=True,
+    ),
+)
+_IMPORTS = (
+    Command(
+        "--import",
+        'import files and folders ("-": stdin; none: Claude Code\'s notes)',
+        {"metavar": "PATH", "nargs": "*"},
+        ("--all", "--global", "--project", "--instruction", "--dry-run"),
+        {
+            "--all": "every file in a folder or, with no path, what every assistant keeps",
+            "--project": "put them in this project",
+            "--instruction": "make instructions of those that are short enough",
+        },
+        examples=("--all --dry-run", "CLAUDE.md"),
+        json='{"added", "updated", "unchanged", "skipped": [{"path", "reason"}…]}',
+        sends=True,
+    ),
+    Command("--imports", "list what has been imported", json='[{"path", "memories", "watched"}…]'),
+    Command(
+        "--unimport",
+        "forget what came from it, and stop watching it",
+        {"metavar": "PATH"},
+        ("--dry-run",),
+        json='{"forgotten": [M…], "kept": [M…]}',
+        sends=True,
+    ),
+    Command(
+        "--export",
+        "write a Markdown note for each memory",
+        {"metavar": "FOLDER"},
+        json='{"written", "unchanged", "removed", "edited": [PATH…]}',
+    ),
+)
+_OBSERVE = (
+    Command(
+        "--observe",
+        'have a model propose memories from a chat ("-": stdin)',
+        {"metavar": "FILE"},
+        ("--yes", "--project", "--title", "--since", "--until", "--all", "--dry-run"),
+        {
+            "--project": "where they apply",
+            "--all": "every conversation of an export",
+            "--dry-run": "say how much would be sent, and send nothing",
+        },
+        json='{"proposals": [{"text", "kind", "cues", "quote", "quoted", "status", '
+        '"known": M, "similar": [S…], "saved": M}…]}',
+        sends=True,
+    ),
+)
+_SYNC = (
+    Command(
+        "--sync",
+        "share with your computers through a folder, or exchange now",
+        {"metavar": "FOLDER", "nargs": "?", "const": True},
+        examples=("~/Sync/esfis",),
+        json='{"folder", "at", "sent", "received", "waiting", "conflicts", '
+        '"devices": [{"name", "last_heard", "is_this"}…], "problems", "failed"}',
+    ),
+    Command("--unsync", "stop sharing, and keep the memories", json='{"stopped"}'),
+)
+_SETUP = (
+    Command(
+        "--connect",
+        'list the assistants, or connect these or "all"',
+        _CLIENTS,
+        ("--hooks", "--allow", "--dry-run"),
+        examples=("all --hooks",),
+        json=_STATUSES,
+        misuse=_misuse_of_connect,
+        opens_store=False,
+    ),
+    Command(
+        "--disconnect",
+        "undo --connect (default: for all)",
+        _CLIENTS,
+        ("--dry-run",),
+        json=_STATUSES,
+        misuse=_misuse_of_disconnect,
+        opens_store=False,
+    ),
+    Command("--install", "create bin/esfis in the home", json='{"path"}', opens_store=False),
+    Command(
+        "--doctor",
+        "check the whole set-up",
+        json='{"checks": [{"check", "status", "detail", "fix"}…]}',
+        opens_store=False,
+    ),
+)
+_GATEWAY = (
+    Command(
+        "--serve",
+        "serve REST and MCP over HTTP",
+        {"metavar": "[HOST:]PORT", "nargs": "?", "const": str(DEFAULT_PORT), "type": address},
+        ("--cert", "--cert-key", "--insecure"),
+        json='{"url"}, once it is listening',
+        misuse=_misuse_of_serve,
+    ),
+    Command(
+        "--add-key",
+        "make a key for --serve",
+        {"metavar": "NAME"},
+        ("--read-only", "--project"),
+        {"--project": "let the key know of this project alone"},
+        json='{"name", "key"}',
+    ),
+    Command("--keys", "list the keys", json='[{"name", "read_only", "project", "created_at"}…]'),
+    Command("--revoke-key", "refuse a key from now on", {"metavar": "NAME"}, json='{"revoked"}'),
+)
+# `main` runs these itself, because each must start at once and load as little as it can.
+_DIRECT = (
+    Command("--mcp", "serve an assistant over MCP on stdio", options=("--remote",)),
+    Command(
+        "--hook", "answer an assistant's hook", {"metavar": "CLIENT", "nargs": "?", "const": ""}
+    ),
+    Command("--version", "print the version", json='{"version"}'),
+)
+
+GROUPS = (
+    Group("memories", _memories, _MEMORIES),
+    Group("projects", _projects, _PROJECTS),
+    Group("import and export", _imports, _IMPORTS),
+    Group("Observe", _observe, _OBSERVE),
+    Group("sync", _sync, _SYNC),
+    Group("setting up", _setup, _SETUP),
+    Group("the gateway", _gateway, _GATEWAY),
+    Group("for programs", None, _DIRECT),
+)
+COMMANDS = {command.flag: command for group in GROUPS for command in group.commands}
+
+
+def function_of(command: Command) -> Callable[..., object]:
+    """A name that Python has taken, such as `import`, ends in an underscore."""
+    (load,) = (group.module for group in GROUPS if group.module and command in group.commands)
+    functions = vars(load())
+    function: Callable[..., object] = functions.get(f"{command.name}_") or functions[command.name]
+    return function

@@ -17,7 +17,7 @@ OTHER_FILES_LISTED = 10
 MAX_STDIN_BYTES = 64 * 2**20 + 1
 
 
-def import_notes(store: Store, options: Namespace, out: Output) -> object:
+def import_(store: Store, options: Namespace, out: Output) -> object:
     paths, is_dry = vars(options)["import"], bool(options.dry_run)
     try:
         with output.progress() as report:

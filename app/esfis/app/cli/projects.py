@@ -7,7 +7,7 @@ from esfis.core import ProjectInfo, Store
 from esfis.core.types import lines
 
 
-def listing(store: Store, options: Namespace, out: Output) -> object:
+def projects(store: Store, options: Namespace, out: Output) -> object:
     found = store.projects()
     for project in found:
         _show(project, out)
@@ -16,13 +16,13 @@ def listing(store: Store, options: Namespace, out: Output) -> object:
     return found
 
 
-def rename(store: Store, options: Namespace, out: Output) -> object:
+def rename_project(store: Store, options: Namespace, out: Output) -> object:
     project = store.rename_project(*options.rename_project)
     out.say(f"Renamed {options.rename_project[0]} to {project.name}.")
     return project
 
 
-def merge(store: Store, options: Namespace, out: Output) -> object:
+def merge_projects(store: Store, options: Namespace, out: Output) -> object:
     project = store.merge_projects(*options.merge_projects)
     out.say(f"Merged {options.merge_projects[0]} into {project.name}.")
     _show(project, out)

@@ -7,17 +7,18 @@ from argparse import Namespace
 
 from esfis.app import __version__
 from esfis.app.cli import output
+from esfis.app.cli.commands import Command, function_of
 from esfis.app.cli.output import Output
 from esfis.core import EsfisError
 from esfis.core.types import lines
 
 
-def run(options: Namespace) -> int:
+def run(command: Command, options: Namespace) -> int:
     out = _for_stdout(silent=bool(options.json))
     status = 0
     try:
         try:
-            result = _dispatch(options, out)
+            result = _dispatch(command, options, out)
         except output.PartlyFailed as failure:
             result, status = failure.result, 1
         if options.json:
@@ -35,26 +36,23 @@ def run(options: Namespace) -> int:
     return status
 
 
-def _dispatch(options: Namespace, out: Output) -> object:
-    if options.command == "version":
+def _dispatch(command: Command, options: Namespace, out: Output) -> object:
+    if command.flag == "--version":
         out.say(f"esfis {__version__}")
         return {"version": __version__}
-    # These load SQLAlchemy, which takes most of a start.
-    from esfis.app.cli.commands import COMMANDS, WRITING
-    from esfis.core import Store
+    function = function_of(command)
+    if not command.opens_store:
+        return function(options, out)
+    from esfis.core import Store  # loads SQLAlchemy, which takes most of a start
     from esfis.core.sync.background import BackgroundSync
 
-    if options.command in COMMANDS:
-        with Store(source="cli") as store:
-            background = BackgroundSync(store.context)
-            try:
-                return COMMANDS[options.command](store, options, out)
-            finally:
-                if options.command in WRITING and (problem := background.send_briefly()):
-                    output.warn(problem)
-    from esfis.app.cli import setup
-
-    return setup.COMMANDS[options.command](options, out)
+    with Store(source="cli") as store:
+        background = BackgroundSync(store.context)
+        try:
+            return function(store, options, out)
+        finally:
+            if command.sends and (problem := background.send_briefly()):
+                output.warn(problem)
 
 
 def _for_stdout(*, silent: bool) -> Output:

@@ -154,6 +154,3 @@ def _status_json(status: Status) -> dict[str, object]:
         "hooks": bool(status.hooks),
         "problem": status.problem,
     }
-
-
-COMMANDS = {"install": install, "connect": connect, "disconnect": disconnect, "doctor": doctor}

@@ -9,7 +9,6 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -19,7 +18,7 @@ INPUT_DEADLINE_S = 1.8
 MAX_INPUT_BYTES = 2**24
 
 
-def run(arguments: Sequence[str] = ()) -> NoReturn:
+def run(client: str) -> NoReturn:
     threading.Timer(DEADLINE_S, _give_up).start()
     (waiting := threading.Timer(INPUT_DEADLINE_S, os._exit, [0])).start()
     logging.disable()
@@ -30,7 +29,6 @@ def run(arguments: Sequence[str] = ()) -> NoReturn:
         from esfis.app.hooks import events
         from esfis.core import Store
 
-        client = next((word for word in arguments if not word.startswith("-")), "claude-code")
         event = events.Event(sent, client)
         with Store() as store:
             if text := events.answer(store, event, event.caller()):

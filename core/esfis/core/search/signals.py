@@ -1,4 +1,4 @@
-"""The numbers that ranking weighs. docs/recall.md says why each is there.
+"""The numbers that ranking weighs. docs/explanation/recall.md says why each is there.
 
 calibration.json gives a weight to a signal by the name of its field.
 """

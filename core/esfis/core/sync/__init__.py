@@ -1,1 +1,1 @@
-"""Exchanges changes with a person's other computers, through a folder. See docs/sync.md."""
+"""Exchanges changes with a person's other computers, through a folder."""

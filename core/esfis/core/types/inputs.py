@@ -94,10 +94,12 @@ class InputValidator:
 
 def check_size(value: str, name: str, limit: int) -> None:
     if len(value) > limit or len(value.encode(errors="replace")) > limit:
-        size = f"{limit // KIB} KiB" if limit < KIB * KIB else f"{limit // KIB // KIB} MiB"
-        raise InvalidInput(
-            "The {field} is over the limit of {size}.", field=Message(name), size=size
-        )
+        raise too_large(name, limit)
+
+
+def too_large(name: str, limit: int) -> InvalidInput:
+    size = f"{limit // KIB} KiB" if limit < KIB * KIB else f"{limit // KIB // KIB} MiB"
+    return InvalidInput("The {field} is over the limit of {size}.", field=Message(name), size=size)
 
 
 def check_instruction(text: str) -> None:

@@ -1,0 +1,266 @@
+"""The commands that save, find, change and remove memories."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import Any
+
+from esfis.app.cli import output
+from esfis.app.cli.model import prepare
+from esfis.app.cli.options import FILTERS
+from esfis.app.cli.output import Output
+from esfis.core import Explanation, Memory, Page, Saved, Store
+from esfis.core.types import inputs, lines
+from esfis.core.util.decoding import decoded
+
+
+def add(store: Store, options: Namespace, out: Output) -> object:
+    saved = store.remember(_text(options.add), supersedes=options.supersedes, **_details(options))
+    _report(saved, out)
+    if saved.status == "known":
+        out.say(f"If you meant something else, correct it: esfis --correct {saved.memory.id} TEXT")
+    if options.supersedes in saved.replaced:
+        _mention_unstated(store, saved.memory, options)
+    if saved.similar:
+        out.heading("Similar memories (to replace one, add again with --supersedes ID):")
+        out.memories(saved.similar)
+    prepare(store)  # last, so that interrupting a download loses nothing
+    return saved
+
+
+def correct(store: Store, options: Namespace, out: Output) -> object:
+    text = None if options.text is None else _text(options.text)
+    saved = store.correct(text, id=options.correct, old_text=options.old_text, **_details(options))
+    assert isinstance(saved, Saved), "only a query can be undecided"
+    _report(saved, out)
+    if saved.similar:
+        out.heading("Similar memories:")
+        out.memories(saved.similar)
+    prepare(store)
+    return saved
+
+
+def recall(store: Store, options: Namespace, out: Output) -> object:
+    question = "" if options.recall is True else options.recall
+    if question or not (options.since or options.until):
+        inputs.question(question)  # a refusal should not wait for a download
+        prepare(store)
+    found = store.recall(
+        question,
+        limit=options.limit or 5,
+        project=options.project,
+        include_inactive=bool(options.all),
+        as_of=options.as_of,
+        explain=bool(options.explain),
+        also=_phrases(options.also) or (),
+        since=options.since,
+        until=options.until,
+    )
+    standing = found.instructions
+    if standing.delivered or standing.left_out:
+        out.heading("Instructions:")
+        out.memories(standing.delivered, kind=False)
+    if standing.left_out:
+        out.say(f"{standing.left_out} more left out: see esfis --list --kind instruction")
+    out.heading("Memories:" if found.memories else "No memory matches this question.")
+    out.memories(found.memories)
+    if found.selection:
+        out.say(lines.selection(found.selection, len(found.memories), "raise --limit"))
+    for explanation in found.explanations:
+        _explain(explanation, out)
+    return found
+
+
+def _filtered(store: Store, options: Namespace) -> Page:
+    return store.memories(
+        include_inactive=bool(options.all),
+        as_of=options.as_of,
+        limit=options.limit,
+        **{name: getattr(options, name) for name in FILTERS},
+    )
+
+
+def list_(store: Store, options: Namespace, out: Output) -> object:
+    page = _filtered(store, options)
+    out.memories(page.memories)
+    out.aside(f"{lines.counted(page.total, 'memory', 'memories')}.")
+    return page.memories
+
+
+def show(store: Store, options: Namespace, out: Output) -> object:
+    memory, lineage = store.get(options.show), store.lineage(options.show)
+    out.memory(memory, memory.text)
+    for label, value in lines.provenance(memory).items():
+        out.say(f"{label}: {value}")
+    out.say(f"Use: {lines.use(use := store.use(memory.id))}")
+    if len(lineage) > 1:
+        out.heading("Lineage:")
+        for version in lineage:
+            out.memory(version, lines.version(version))
+    return memory.to_json(lineage=lineage) | {"use": use}
+
+
+def activity(store: Store, options: Namespace, out: Output) -> object:
+    deliveries = store.activity(since=options.since)
+    for one in deliveries:
+        place = f" in {one.project}" if one.project else ""
+        who = lines.one_line(f"{one.client or 'an assistant'}{place}")
+        out.say(f"{one.at:%Y-%m-%d %H:%M} {who}, by {one.via}: {lines.ids(one.ids)}")
+    if not deliveries:
+        out.aside(
+            "Nothing is on record."
+            if store.context.config.record_activity
+            else "record_activity is off."
+        )
+    return deliveries
+
+
+def forget(store: Store, options: Namespace, out: Output) -> object:
+    ids = list(dict.fromkeys(options.forget or (m.id for m in _filtered(store, options).memories)))
+    if options.dry_run:
+        chosen, verb = list(map(store.get, ids)), "Would forget"
+    else:
+        chosen, verb = store.forget(*ids, reason=options.reason), "Forgot"
+    for memory in chosen:
+        out.say(f"{verb} [#{memory.id}] {lines.headline(memory)}")
+    if not chosen:
+        out.say("No memory matches, so none was forgotten.")
+    elif not options.dry_run:
+        out.aside(f"To undo: esfis --restore {' '.join(map(str, ids))}")
+    return chosen
+
+
+def restore(store: Store, options: Namespace, out: Output) -> object:
+    results = []
+    for memory in [store.get(memory_id) for memory_id in options.restore]:  # all must exist
+        saved = store.restore(memory.id)
+        _report(saved, out)
+        results.append(saved)
+    return results
+
+
+def pin(store: Store, options: Namespace, out: Output) -> object:
+    out.memories(pinned := [*map(store.pin, dict.fromkeys(options.pin))])
+    return pinned
+
+
+def unpin(store: Store, options: Namespace, out: Output) -> object:
+    out.memories(unpinned := [*map(store.unpin, dict.fromkeys(options.unpin))])
+    return unpinned
+
+
+def delete(store: Store, options: Namespace, out: Output) -> object:
+    deleted = store.delete(*options.delete, scrub=bool(options.scrub))
+    ids = lines.ids(deleted.ids)
+    if not options.scrub:
+        out.say(f"Deleted {ids}. The log keeps the text: repeat with --scrub to blank it.")
+    elif deleted.copies or deleted.unclean:
+        out.say(f"Deleted {ids}, but the text is not gone yet.")
+    elif deleted.unsearched:
+        out.say(f"Deleted {ids}.")
+    else:
+        out.say(f"Deleted {ids}, and blanked the text in the log and backups.")
+    if deleted.unsearched:
+        gone = lines.ids(deleted.unsearched)
+        out.say(f"The text of {gone} is no longer known, so no search was made for copies of it.")
+    if copies := deleted.copies:
+        command = lines.scrub_command(copies)
+        out.say(f"The text is also in {lines.ids(copies)}. To erase it there, run: {command}")
+    if deleted.remaining_versions:
+        out.say(f"Other versions remain: {lines.ids(deleted.remaining_versions)}.")
+    for path in deleted.unclean:
+        output.warn(f"{path} was not cleaned, and may still hold the text.")
+    return deleted
+
+
+def review(store: Store, options: Namespace, out: Output) -> object:
+    prepare(store)
+    groups = store.review(kind=options.kind, project=options.project)
+    for number, (first, *others) in enumerate(groups, 1):
+        why = ", corrected differently on two computers" * bool(first.memory.conflicts)
+        out.heading(f"Group {number}{why}:")
+        out.memories([first.memory, *others])
+    if groups:
+        out.aside("Keep what is right, and take out the rest with esfis --forget ID.")
+    else:
+        out.say("No memories look redundant or contradictory.")
+    return groups
+
+
+def rebuild(store: Store, options: Namespace, out: Output) -> object:
+    with output.progress() as report:
+        rebuilt = store.rebuild(progress=report)
+    out.say(f"Rebuilt {lines.counted(rebuilt.memories, 'memory', 'memories')} from the log.")
+    if rebuilt.kept:
+        out.say(f"The old database is kept as {rebuilt.kept}")
+    if damaged := rebuilt.damaged_lines:
+        out.say(f"Skipped {lines.counted(len(damaged), 'damaged line')}, from line {damaged[0]}.")
+    if altered := rebuilt.altered_lines:
+        count = lines.counted(len(altered), "line was", "lines were")
+        out.say(f"{count} edited or damaged after being written, from line {altered[0]}.")
+    if rebuilt.lost:
+        output.warn(
+            f"The log lacks changes to {lines.ids(rebuilt.lost)}. The old database has them."
+        )
+    if rebuilt.memories:
+        prepare(store)
+    return rebuilt
+
+
+def _phrases(given: list[str] | None) -> list[str] | str | None:
+    """The values of a repeated option. One alone may hold the whole list."""
+    return given[0] if given and len(given) == 1 else given
+
+
+def _details(options: Namespace) -> dict[str, Any]:
+    return {
+        "kind": "instruction" if options.instruction else options.kind,
+        "project": options.project,
+        "confidence": options.confidence,
+        "expires_at": options.expires,
+        "reason": options.reason,
+        "summary": options.summary,
+        "cues": _phrases(options.cue),
+    }
+
+
+def _text(given: str) -> str:
+    """The text itself or, for "-", what stdin has."""
+    if given != "-":
+        return given
+    # UTF-16 may take twice the bytes of a text that is within the limit.
+    data = sys.stdin.buffer.read(most := 2 * inputs.MAX_TEXT_BYTES + 4)
+    if len(data) == most:
+        raise inputs.too_large("text", inputs.MAX_TEXT_BYTES)
+    return decoded(data)
+
+
+def _report(saved: Saved, out: Output) -> None:
+    shown = lines.excerpt if saved.status == "known" else lines.headline
+    out.say(f"{lines.outcome(saved)} {shown(saved.memory)}")
+    if saved.new_project:
+        out.say(lines.new_project(saved))
+    if saved.redacted:
+        output.warn(lines.redaction(saved))
+
+
+def _mention_unstated(store: Store, new: Memory, options: Namespace) -> None:
+    for old in store.lineage(new.id):
+        if old.id == options.supersedes:
+            if old.project and not options.project:
+                output.warn(f"#{old.id} was for {old.project}. With no --project, this is for all.")
+            if old.expires_at and not options.expires:
+                output.warn(f"#{old.id} had an expiry. With no --expires, this is permanent.")
+
+
+def _explain(explanation: Explanation, out: Output) -> None:
+    def listed(signals: Mapping[str, float]) -> str:
+        return ", ".join(f"{name} {value:.2f}" for name, value in signals.items())
+
+    out.heading(f"Why, for “{lines.shortened(lines.one_line(explanation.question), 60)}”:")
+    out.say(explanation.verdict)
+    out.say(f"Signals: {listed(explanation.signals)}")
+    for one in explanation.considered:
+        out.say(f"  #{one.memory.id} {one.outcome} (score {one.score:.2f})")
+        out.say(f"      {lines.headline(one.memory)}")
+        out.say(f"      {listed(one.signals)}; shared words: {', '.join(one.words) or 'none'}")
