@@ -6,11 +6,17 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 # Otherwise each process of each run compiles the source and the tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run quick test soak app test-app test-clients test-sync lint docs bench fit pins
+.PHONY: run install quick test soak app test-app test-clients test-sync lint docs bench fit pins
 
+# ARGS reaches esfis as it was typed: neither make nor a shell expands a $ in it.
+unexport ARGS
+run: export ESFIS_ARGS := $(value ARGS)
 run: .venv/installed
-	@$(if $(ARGS),,$(BIN)/python packaging/system_packages.py)
-	@$(BIN)/esfis $(ARGS)
+	@$(if $(value ARGS),,$(BIN)/python packaging/system_packages.py)
+	@$(BIN)/python packaging/run.py
+
+install: .venv/installed
+	@echo 'To have esfis in this shell, run: export PATH="$(CURDIR)/$(BIN):$$PATH"'
 
 # What to run while working. It leaves out the window, and the tests that take longest.
 quick: .venv/installed-dev

@@ -1,3 +1,3 @@
 """The entry point, the command line and the MCP server."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
