@@ -1,4 +1,4 @@
-"""Benchmarks, and the scripts that fit recall's constants. docs/figures.md describes them."""
+"""What `make bench` runs. docs/explanation/figures.md has the methods and the figures."""
 
 import os
 

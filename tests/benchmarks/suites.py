@@ -1,7 +1,7 @@
 """The stores and questions that recall is fitted on and measured on.
 
-Every question is for fitting or for measuring, never both. docs/figures.md says where the data
-comes from.
+Every question is for fitting or for measuring, never both. Where the data comes from is in
+docs/explanation/figures.md.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The Python API of esfis. Only the names here are public; docs/reference/python.md describes them."""
+"""The Python API of esfis. Only the names here are public: see docs/reference/python.md."""
 
 from typing import TYPE_CHECKING
 

@@ -15,8 +15,8 @@ from esfis.core.text.words import stem, words
 from esfis.core.types.memory import PASSAGE_CHARS, Match, Memory, gist
 
 SIMILAR_SHOWN = 3
-# The likeness at which a memory is shown as similar, and at which review groups it. docs/recall.md
-# has the measurements.
+# The likeness at which a memory is shown as similar, and at which review groups it. The
+# measurements are in docs/explanation/recall.md.
 SIMILAR = 0.6
 SUSPECT = 0.7
 # Changing one name moves a short text's vector far, while its words stay almost the same. So for

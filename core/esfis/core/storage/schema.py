@@ -1,4 +1,4 @@
-"""The tables as queries see them. `migrations` creates them; docs/reference/files.md describes them."""
+"""The tables as queries see them. `migrations` creates them: see docs/reference/files.md."""
 
 from dataclasses import fields
 from typing import Any
