@@ -93,6 +93,7 @@ def test_errors_name_their_cause(esfis, arguments, code, cause):
     assert cause in esfis(*arguments.split(), code=code)
 
 
+@pytest.mark.slow
 def test_text_comes_from_stdin_as_from_a_file(no_model):
     saved = spawn("--add", "-", "--json", input="\ufeffPrimera línia\r\nSegona\r\n".encode())
     assert json.loads(saved.stdout)["memory"]["text"] == "Primera línia\nSegona"

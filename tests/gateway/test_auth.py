@@ -13,7 +13,7 @@ import pytest
 from esfis.core.util import files
 from tests.gateway.serving import Served
 
-pytestmark = pytest.mark.usefixtures("no_model")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_model")]
 
 IMPATIENT = "from esfis.app.gateway import auth\nauth.PATIENCE_S = 1"
 

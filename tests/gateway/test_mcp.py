@@ -20,6 +20,8 @@ from tests.durability.tools import IS_SOAK
 from tests.gateway.serving import META, STATELESS, Proxy, Served
 from tests.mcp.test_wire import call, request, text
 
+pytestmark = pytest.mark.slow
+
 HELLO = request(0, "initialize", protocolVersion="2025-06-18", clientInfo={"name": "claude-code"})
 
 
@@ -181,7 +183,6 @@ def test_the_bridge_never_retries_what_was_cancelled(no_model, gateway, bridge):
     assert [headers["Mcp-Name"] for _, headers in proxy.seen] == ["remember", "memories"]
 
 
-@pytest.mark.slow
 def test_each_retried_write_gives_one_memory(no_model, gateway, bridge, owner):
     """Each write's first reply is lost, and some have more lost. None may be answered "known"."""
     chance, tries, count = random.Random(1), Counter(), 1000 if IS_SOAK else 100

@@ -102,6 +102,7 @@ def test_a_personal_question_does_not_bring_another_projects_instructions(real_s
     assert not real_store.recall(question, project="shop").instructions.delivered
 
 
+@pytest.mark.slow
 def test_instructions_keep_to_their_budget_most_relevant_first(real_store):
     instruct(real_store, "Squash the migrations of the database before a release", "shop")
     for number in range(107):

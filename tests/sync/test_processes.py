@@ -15,6 +15,8 @@ from tests.durability.tools import IS_SOAK, SEED, assert_the_log_agrees, everyth
 from tests.mcp.test_wire import STATELESS, call, exchange, request, text
 from tests.sync.devices import PASSPHRASE, Device, files_of, settle
 
+pytestmark = pytest.mark.slow
+
 # Put before a program, this makes each look at the folder block, as a cloud placeholder can.
 HANGING = """
 import time
@@ -127,7 +129,6 @@ def test_processes_of_one_computer_take_turns(here, laptop):
     assert (laptop.sync().received, laptop.texts()) == (45, sorted(told))
 
 
-@pytest.mark.slow
 def test_a_kill_at_any_point_loses_nothing(here, laptop, home):
     chance, acknowledged = random.Random(SEED), []
     here.close()
