@@ -100,7 +100,7 @@ def test_a_newer_build_takes_over_and_the_old_copy_goes_once_it_is_idle(copy, in
     folder = launcher.path(Home.locate()).parent
     (old,) = folder.glob("esfis-*")
     shutil.copytree(old, home / "newer", symlinks=True)
-    (home / "newer/_internal/esfis/app/installing/built.txt").write_text("99990101000000")
+    (home / "newer/_internal/esfis/app/install/built.txt").write_text("99990101000000")
 
     def ask(server, method, **params):
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}

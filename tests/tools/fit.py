@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from esfis.core import Caller
-from esfis.core.delivery import recall
+from esfis.core.memories import lookup
 from esfis.core.search import intent, ranking
 from esfis.core.search.calibration import CALIBRATION_FILE, WORDS_ALONE, Calibration, Linear, Probes
 from esfis.core.search.evidence import Evidence
@@ -113,7 +113,7 @@ def collect(cases):
 
 def measured(store, question):
     asked = store.context, Caller(), question.text, None, View(), question.also
-    with recall.searching(*asked) as search:
+    with lookup.searching(*asked) as search:
         found = next(search.evidence(search.questions[0], search.facts, 5))
     return replace(found, words=None)  # that has arrays as long as the store
 
