@@ -3,9 +3,11 @@
 week_backend.json was in view while the rules were written. week_mobile.json was not: keep it so.
 """
 
+from functools import partial
 import json
 from collections import defaultdict
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from statistics import mean
 from unittest.mock import patch
@@ -30,7 +32,7 @@ def lived(week, *, is_helped, has_model=True):
         def caller(project):
             if project:
                 (home / project / ".git").mkdir(parents=True, exist_ok=True)
-            return Caller(folder=project and home / project)
+            return Caller("mcp", folder=project and home / project)
 
         ids = []
         for memory in week["memories"]:
@@ -40,7 +42,7 @@ def lived(week, *, is_helped, has_model=True):
                     kind=memory["kind"],
                     project=memory["project"] and "current",
                     cues=memory.get("cues", suites.written("cues", memory["text"])) * is_helped,
-                    caller=caller(memory["project"]),
+                    caller=replace(caller(memory["project"]), source="cli"),
                 )
             ids.append(saved.memory.id)
         with clock_at(week["today"]):
@@ -57,7 +59,11 @@ def measure(name, *, is_helped, has_model=True):
     with lived(week, is_helped=is_helped, has_model=has_model) as (store, ids, caller):
         for question in week["questions"]:
             hints = suites.written("hints", question["text"]) * is_helped
-            found = store.recall(question["text"], also=hints, caller=caller(question["project"]))
+            ask = partial(store.recall, question["text"], also=hints, caller=caller(question["project"]))
+            found = ask()
+            # The answer is in another project, so the assistant follows the reply's first pointer.
+            if question["kind"] == "elsewhere" and found.other_projects:
+                found = ask(project=next(iter(found.other_projects)))
             results.append((question["kind"], question["text"], is_right(question, found, ids)))
         return results
 

@@ -110,13 +110,7 @@ def test_a_census_says_what_can_be_done(past):
 
 def test_earlier_versions_leave_out_later_ones(past):
     past.correct("Lives in Olot", id=4)
-    assert history.with_earlier_versions(past.context, [4, 2, past.restore(3).memory.id]) == [
-        1,
-        2,
-        3,
-        4,
-        6,
-    ]
+    assert past.delete(4, 2, past.restore(3).memory.id, scrub=True).ids == (1, 2, 3, 4, 6)
 
 
 def test_activity_counts_each_days_changes(past):

@@ -153,7 +153,7 @@ def test_observes_proposals_are_undone_together(store, steps):
 def test_deleting_what_came_back_leaves_nothing_to_restore(store, steps):
     store.forget(1, caller=steps.new())
     steps.undo()
-    store.delete(*history.with_earlier_versions(store.context, [3]))
+    store.delete(3, scrub=True)
     assert listing.find(store.context, Query(text="Reus", state="all")).ids == []
     with pytest.raises(MemoryNotFound):
         store.restore(1)

@@ -69,7 +69,7 @@ def test_text_tells_what_happened(esfis):
     assert esfis("--recall", "8081", "--explain", "--json")["explanation"][0]["considered"]
     assert esfis("--forget", "1").startswith("Forgot [#1]")
     assert "forgotten" in esfis("--show", "1")
-    assert "--scrub" in esfis("--delete", "1")
+    assert "blanked the text" in esfis("--delete", "1")
     assert "examples:" in esfis("--help")
 
 
@@ -252,11 +252,17 @@ def test_a_hub_that_is_down_is_asked_once(no_model):
     assert b"503" in added.stderr
 
 
-def test_superseding_says_when_a_project_or_an_expiry_is_left_behind(no_model):
-    spawn("--add", "Office closed", "--project", "shop", "--expires", "3d")
-    said = spawn("--add", "Office closed all day", "--supersedes", "1").stderr
-    assert b"#1 was for shop" in said
-    assert b"this is permanent" in said
+def test_superseding_keeps_the_project_and_the_expiry_that_it_is_not_given(esfis, set_clock):
+    def supersede(old, *options):
+        saved = esfis("--add", f"Closed for {old} days", "--supersedes", old, *options, "--json")
+        return saved["memory"]["project"], (saved["memory"]["expires_at"] or "")[:10]
+
+    set_clock("2026-05-01T10:00")
+    esfis("--add", "Office closed", "--project", "shop", "--expires", "2026-05-04")
+    assert supersede("1") == ("shop", "2026-05-04")
+    assert supersede("2", "--project", "everywhere") == (None, "2026-05-04")
+    set_clock("2026-06-01T10:00")
+    assert supersede("3") == (None, "")  # it would otherwise be saved expired
 
 
 def test_a_mistyped_assistant_gets_a_suggestion():

@@ -29,7 +29,8 @@ def has(findings, *parts):
 
 def test_a_sound_set_up_passes(doctor, pocket):
     found = doctor(fails=False)
-    checks = ["store", "log", "model", "projects", "keyring", "claude-code", "activity"]
+    checks = ["store", "log", "model", "projects", "instructions", "keyring"]
+    checks += ["claude-code", "activity"]
     assert [finding.split()[:2] for finding in found] == [[check, "ok"] for check in checks]
 
 

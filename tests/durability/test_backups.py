@@ -1,5 +1,6 @@
 """People copy, restore and edit the store's files, one at a time and with servers running."""
 
+from tests.durability.tools import delete_without_erasing
 import json
 import shutil
 import sqlite3
@@ -109,7 +110,7 @@ def test_one_older_file_does_not_undo_a_scrub(home, name):
 def test_a_rebuild_does_not_put_deleted_text_back_in_the_database():
     add("The key is xylocarp", "Two")
     with Store() as store:
-        store.delete(1)
+        delete_without_erasing(store, 1)
         store.rebuild()
     assert holders("xyloca") == ["log.jsonl"]
 

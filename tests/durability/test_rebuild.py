@@ -194,7 +194,7 @@ def test_what_is_written_during_a_rebuild_does_not_wait_and_is_kept(memories, co
         for number in range(count):
             (store if is_shared else other).remember(f"Meanwhile {number}")
         other.correct("Viu a Olot", id=42)
-        other.delete(3)
+        tools.delete_without_erasing(other, 3)  # erasing would start the rebuild again
 
     with Store() as store, Store() as other:
         rebuilt, builds = during_a_rebuild(store, write)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from esfis.core import Store, health
-from tests.durability.tools import assert_the_log_agrees, holders, write_notes
+from tests.durability.tools import assert_the_log_agrees, delete_without_erasing, holders, write_notes
 
 pytestmark = pytest.mark.usefixtures("no_model")
 
@@ -17,7 +17,7 @@ TEXT = 'La contrasenya és "xylocarp"'
     "earlier",
     [
         lambda store: store.forget(store.remember(TEXT).memory.id),
-        lambda store: store.delete(store.remember(TEXT).memory.id),
+        lambda store: delete_without_erasing(store, store.remember(TEXT).memory.id),
         lambda store: store.remember(TEXT, project="other"),
         lambda store: store.remember("la contrasenya es xylocarp", project="other"),
         lambda store: store.remember(f"Notes\n\n{TEXT}, fins al març."),
@@ -64,7 +64,7 @@ def test_a_log_that_was_saved_in_another_encoding_is_cleaned_or_named(store, log
 def test_any_file_in_the_home_that_has_the_text_is_named(store, home, content, is_deleted):
     store.remember(TEXT)
     if is_deleted:
-        store.delete(1)
+        delete_without_erasing(store, 1)
     (folder := home / ".esfis/mine").mkdir()
     (folder / "clean.txt").write_text("La contrasenya")
     (folder / "notes.txt").write_bytes(bytes(2**22 - 8) + content)  # across two blocks
@@ -74,14 +74,14 @@ def test_any_file_in_the_home_that_has_the_text_is_named(store, home, content, i
 @pytest.mark.parametrize("joined", [False, True], ids=["in its place", "before it"])
 def test_a_log_from_between_the_delete_and_the_scrub_does_not_undo_it(store, log, caplog, joined):
     store.remember(TEXT)
-    store.delete(1)
+    delete_without_erasing(store, 1)
     older = log.read_bytes()
     store.delete(1, scrub=True)
     store.close()
     log.write_bytes(older + log.read_bytes() * joined)
     assert_the_log_agrees()
     assert holders("xylocarp") == []
-    assert "scrubbed text of #1" in caplog.text
+    assert "deleted text of #1" in caplog.text
 
 
 def test_a_scrub_is_on_record_once_as_a_delete(store, log):
@@ -149,7 +149,7 @@ def test_a_scrub_that_no_longer_knows_the_text_says_so(store, log, esfis, is_rem
     store.forget(store.remember(TEXT).memory.id)
     store.remember(TEXT)
     older = log.read_bytes()
-    store.delete(2)
+    delete_without_erasing(store, 2)
     log.write_bytes(older)
     if is_removed:
         log.unlink()
@@ -173,7 +173,7 @@ def test_the_path_of_a_scrubbed_note_leaves_the_list_of_imports(store, home, is_
     write_notes(home / "notes", ["The key is xylocarp", "Plays the oboe"])
     store.import_notes(*sorted((home / "notes").iterdir()))
     if is_deleted:
-        store.delete(2)
+        delete_without_erasing(store, 2)
     assert store.delete(2, scrub=True).unclean == (home / "notes/The-key-is-xylocarp.md",)
     store.close()
     assert (holders("xylocarp"), "imports.json" in holders("oboe")) == ([], True)

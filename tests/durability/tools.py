@@ -1,5 +1,7 @@
 """What the tests of durability share. SOAK=1, which `make soak` sets, makes them far longer."""
 
+from esfis.core.storage import database
+from esfis.core.storage.log import Entry
 import multiprocessing
 import os
 import shutil
@@ -99,3 +101,12 @@ def write_notes(folder, texts):
     folder.mkdir(exist_ok=True)
     for text in texts:
         (folder / f"{text.replace(' ', '-')}.md").write_text(f"---\ndescription: {text}\n---\n")
+
+
+def delete_without_erasing(store, memory_id):
+    """Delete as releases before format 3 did, which left the text in the log."""
+    uid = store.get(memory_id).uid
+    with store.context.transactions.writing() as writer:
+        writer.record(Entry(op="delete", at=writer.now, id=memory_id, uid=uid))
+    with store.context.transactions.exclusive() as db:
+        database.wipe_free_space(db)

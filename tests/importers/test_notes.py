@@ -47,11 +47,9 @@ def note(store, notes):
 
 
 def test_the_samples_give_what_is_expected(store):
-    store.import_notes(SAMPLES)
-    found = {
-        Path(memory.path).relative_to(SAMPLES.resolve()).as_posix(): memory
-        for memory in active(store)
-    }
+    samples = shutil.copytree(SAMPLES, Path.home() / "samples")  # out of this repository
+    store.import_notes(samples)
+    found = {Path(memory.path).relative_to(samples).as_posix(): memory for memory in active(store)}
     expected = json.loads((SAMPLES / "expected.json").read_bytes())
     assert {
         name: {"kind": memory.kind, "description": memory.summary or memory.text}

@@ -104,6 +104,7 @@ def test_a_chosen_kind_outlasts_an_edit_and_a_move(store, steps, file, put):
     (folder := file.with_name("ops")).mkdir()
     file.rename(folder / file.name)
     assert store.refresh_imports().moved == 1
+    store.approve(*(one.id for one in store.pending()))
     (memory,) = store.memories().memories
     assert (memory.kind, OTHER_PORT in memory.text) == ("instruction", True)
 
@@ -183,7 +184,9 @@ def test_what_was_taken_back_is_watched_again(store, steps, file, is_pinned):
     take_back(store.context, steps.new(), file)
     assert texts(store) == []
     assert (steps.undo(), in_force(store), store.imports()) == (0, before, watched)
-    assert refreshed(store, write(file, OTHER_PORT, PNPM)) == [PNPM, OTHER_PORT]
+    refreshed(store, write(file, OTHER_PORT, PNPM))
+    store.approve(*(one.id for one in store.pending()))
+    assert texts(store) == [PNPM, OTHER_PORT]
 
 
 def test_an_import_is_undone_after_what_followed_it(store, steps, file):

@@ -100,7 +100,7 @@ def test_the_six_tools_and_the_handshake(mode):
             with Store() as other:
                 other.remember("Plays the oboe")
             assert "oboe" in await call("recall", query="Quin instrument toco?")
-        async with connected(mode) as (client, _):
+        async with connected(mode, client_info=me) as (client, _):
             assert ids(client.instructions) == [1]
 
     asyncio.run(main())

@@ -30,11 +30,11 @@ def test_forgetting_an_old_version_points_to_the_current_one(store):
         store.forget(1)
 
 
-def test_deleting_leaves_the_text_in_the_log_alone(store, home):
+def test_deleting_leaves_the_text_in_no_file(store, home):
     for number in range(200):
         store.remember(f"Filler {number}" if number != 90 else "The word is xylocarp")
     store.delete(91)
-    assert holders("xyloca") == ["log.jsonl"]
+    assert holders("xyloca") == []
     assert not store.recall("xylocarp", include_inactive=True).memories
 
 

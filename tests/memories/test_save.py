@@ -135,7 +135,7 @@ def test_superseding_with_what_is_already_known_merges_the_two(store):
         lambda store: store.correct("Port 2", id=1),
         lambda store: store.correct("1 and 2", id=1, old_text="1"),
         lambda store: store.forget(1),
-        lambda store: store.delete(1),
+        lambda store: store.delete(1).ids,
     ],
 )
 def test_repeating_a_write_gives_the_same_and_changes_nothing(store, log, write):

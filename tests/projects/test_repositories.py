@@ -508,7 +508,7 @@ def test_a_project_whose_folder_is_gone_is_shown_with_what_to_do(store, esfis, h
     thesis.rename(home / "book")
     assert esfis("--projects", "--json") == [
         {"name": "my thesis", "id": str(thesis), "folders": [str(thesis)], "remote": None}
-        | {"memories": 1, "missing": True}
+        | {"memories": 1, "missing": True, "sealed": False}
     ]
     (check,) = (c for c in esfis("--doctor", "--json")["checks"] if c["check"] == "projects")
     assert check["status"] == "warning"

@@ -32,7 +32,7 @@ def ask(request, set_clock, repository):
     """Asks from a project's folder. Returns the recall, and its memories' places in MEMORIES."""
     if request.param == "words":
         request.getfixturevalue("no_model")
-    callers = {name: Caller(folder=repository(name)) for name in ("billing", "shop", "docs")}
+    callers = {name: Caller("mcp", folder=repository(name)) for name in ("billing", "shop", "docs")}
     with Store() as store:
         if request.param == "model":
             use_embedder(store, stores.embedder())
@@ -71,7 +71,7 @@ def test_a_dated_question_about_a_subject_still_wants_the_subject(ask):
 
 def test_since_and_until_narrow_facts_and_not_instructions(ask):
     found, places = ask(None, "billing", since="2026-11-12", limit=2)
-    assert (places, found.selection.total) == ([15, 14], 3)
+    assert (places, found.selection.total, found.other_projects) == ([14], 1, {"shop": 2})
     assert len(found.instructions.delivered) == 1
     assert ask("", since="8d", until="2026-11-12")[1] == [13]
     assert ask("Ona", until="2026-02-01")[1] == [1]
@@ -120,10 +120,12 @@ def test_another_projects_ways_stay_there(ask):
         assert ask(question, "billing")[1][0] == ask(question)[1][0] == 9
 
 
-def test_another_projects_memory_comes_when_it_is_pointed_at_or_travels(ask):
+def test_another_projects_memory_comes_when_it_is_named_and_else_is_counted(ask):
     assert ask("How do I run the tests in billing?", "shop")[1][0] == 9
-    assert ask("check INV-2026-0042", "shop")[1][0] == 10
-    assert ask("Why does psycopg hang behind PgBouncer?", "shop")[1][0] == 11
+    for question in ("check INV-2026-0042", "Why does psycopg hang behind PgBouncer?"):
+        found, places = ask(question, "shop")
+        assert {9, 10, 11}.isdisjoint(places)
+        assert next(iter(found.other_projects)) == "billing"
 
 
 def test_no_memory_is_sent_with_a_score_that_shows_as_zero(ask):

@@ -204,7 +204,8 @@ def test_a_running_store_follows_a_replaced_database(store, database):
 def test_a_store_in_the_earlier_place_moves_home(history, home, monkeypatch, name, files_moved):
     earlier = home / "Library/Application Support" / name
     earlier.parent.mkdir(parents=True)
-    (home / ".esfis/store.lock").unlink(missing_ok=True)
+    for lock in (home / ".esfis").glob("*.lock"):
+        lock.unlink()
     (home / ".esfis/projects.json").unlink()  # no store that was kept there had one
     (home / ".esfis").rename(earlier)
     (earlier / "config.json").write_text("{}")
@@ -275,6 +276,9 @@ def test_every_field_of_the_model_reaches_the_log_and_comes_back(store, log):
         restores=1,
         cues=("a concert", "a present; for a musician"),
         pinned_at=1_700_000_100,
+        pending=True,
+        rewords_uid=store.get(1).uid,
+        given_in="/src/band",
     )
     assert None not in vars(content).values(), "give the new field a value here"
     with store.context.transactions.writing() as writer:

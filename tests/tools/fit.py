@@ -183,7 +183,7 @@ def fit_probes():
 
 
 def fit_intents(examples, uses_meaning):
-    """A classifier for each kind of overview, and one for questions about the repository's ways."""
+    """A classifier for each kind of overview."""
     groups = sentences("intents") | sentences("background")
     groups["period"] = [question for question in groups["period"] if question.period]
     asked = {e.question.text: e.evidence.question for e in examples if "," not in e.group}
@@ -198,8 +198,7 @@ def fit_intents(examples, uses_meaning):
     for kind in intent.OVERVIEWS:
         rivals = [q for other in intent.OVERVIEWS if other != kind for q in groups[other]]
         fitted[kind] = classifier(groups[kind], ordinary + rivals, inputs, INTENT_RIDGE)
-    elsewhere = groups["beyond"] + groups["facts"] + groups["general"][::2]
-    return fitted | {"local": classifier(groups["local"], elsewhere, inputs, INTENT_RIDGE)}
+    return fitted
 
 
 def fit_rank(examples, names):

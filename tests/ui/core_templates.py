@@ -10,7 +10,8 @@ SOURCES = [*CORE.rglob("*.py"), *(APP / "assistants").glob("*.py"), APP / "insta
 
 # The window never shows what these modules and functions say.
 UNSEEN = (
-    *("access/confinement.py", "access/grant.py", "access/idempotency.py", "inputs.py:count"),
+    *("access/remote_projects.py", "access/grant.py", "access/idempotency.py"),
+    *("approval.py:check_may_end", "inputs.py:count"),
     *("correct.py:_edited", "store.py:correct", "store.py:sync", "store.py:_view"),
     *("transcripts/export.py:_files", "transcripts/export.py:_chat"),
 )

@@ -265,24 +265,22 @@ def test_restore_is_enabled_only_if_something_can_be_restored(user, assistant):
     assert not browser.commands.make_fact.isEnabled()
 
 
-@pytest.mark.parametrize("scrub", [False, True])
-def test_deleting_asks_first(user, browser, assistant, log, scrub):
+def test_deleting_asks_first_and_erases(user, browser, assistant, log):
     user.selects(1)
     user.triggers(browser.commands.delete)
     user.sees_dialog(DeleteDialog).reject()
     user.selects(2, 3)
     user.triggers(browser.commands.delete)
     dialog = user.sees_dialog(DeleteDialog)
-    dialog.scrub.setChecked(scrub)
     user.clicks(dialog.confirm)
     user.sees_notice("Deleted 2 memories.")
     assert texts(assistant, include_inactive=True) == [SISTER]
-    assert (PORT in log.read_text(encoding="utf-8")) is not scrub
+    assert PORT not in log.read_text(encoding="utf-8")
 
 
 def test_a_scrub_names_another_memory_with_the_text(user, browser, assistant):
     copy = assistant.remember(PORT, project="other").memory
-    user.window.recall.operations.delete([2], scrub=True)
+    user.window.recall.operations.delete([2])
     user.sees_notice(
         f"also in #{copy.id}. To erase it there, run: esfis --delete {copy.id} --scrub"
     )

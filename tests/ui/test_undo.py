@@ -115,7 +115,7 @@ def test_deleting_waits_for_a_long_action_and_leaves_nothing_of_it_to_undo(user,
     notices = []
     window.session.noticed.connect(lambda notice: notices.append(notice.text))
     window.recall.operations.forget(range(1, 201))
-    window.recall.operations.delete([1], scrub=False)
+    window.recall.operations.delete([1])
     user.sees(lambda: {"Forgot", "Deleted"} <= {text.split()[0] for text in notices})
     assert window.session.history.latest is None
 

@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlalchemy import Connection
 
 from esfis.core import settings
-from esfis.core.access.confinement import ConfinedProjects, ConfinedRecords, RemoteProjects
+from esfis.core.access import reach
 from esfis.core.access.grant import Grant, check_may_write
 from esfis.core.access.idempotency import Receipts
+from esfis.core.access.remote_projects import RemoteProjects
 from esfis.core.embedding import selection
 from esfis.core.embedding.model import AppleModel, Model, OnnxModel
 from esfis.core.projects.catalog import Catalog
 from esfis.core.projects.catalog_file import CatalogFile
 from esfis.core.projects.resolver import Projects
+from esfis.core.projects.seals import Seals
 from esfis.core.settings import Config
 from esfis.core.storage.records import Records, stored_projects
 from esfis.core.storage.transactions import Transactions, Writer
@@ -87,6 +89,7 @@ class Context:
         check_may_write(caller)
         with self.transactions.writing() as writer:
             records, keep = self._records(writer.db, caller)
+            writer.assistant = (caller.client or "an assistant") if caller.is_assistant else None
             yield records, writer
             keep(BUSY_TIMEOUT_S)
         if isinstance(caller, UndoRecorder):
@@ -95,7 +98,7 @@ class Context:
     def index(self, records: Records, tag: str | None) -> Index:
         """The search index, with the vectors tagged `tag`. It is valid for this transaction."""
         self._index.refresh(records.db, tag)
-        return self._index.confined_to(records.only_keys) if records.only_keys else self._index
+        return self._index.without(records.barred) if records.barred else self._index
 
     @cached_property
     def _index(self) -> Index:
@@ -106,16 +109,16 @@ class Context:
     def _records(self, db: Connection, caller: Caller) -> tuple[Records, Callable[[float], None]]:
         """The memories as a caller sees them, and a function that keeps what is learnt of projects.
 
-        This and `writing` are where a gateway's key is enforced.
+        This and `writing` are where Reach and a gateway's key are enforced.
         """
-        file, stored = CatalogFile(self.home), stored_projects(db)
+        file, stored, seals = CatalogFile(self.home), stored_projects(db), Seals(self.home)
         catalog = Catalog(file.known, stored)
-        if not isinstance(caller, Grant):
-            records = Records(db, Projects(catalog, stored, caller.folder))
-        elif caller.confined_to:
-            records = ConfinedRecords(db, ConfinedProjects(catalog, stored, caller))
+        if isinstance(caller, Grant):
+            records = Records(db, RemoteProjects(catalog, seals, stored, caller))
         else:
-            records = Records(db, RemoteProjects(catalog, stored, caller))
+            records = Records(db, Projects(catalog, seals, stored, caller.folder))
+        if caller.is_assistant:
+            records = reach.limited(records, caller, records.projects.current)
 
         def keep(patience_s: float) -> None:
             if catalog.revision:

@@ -62,7 +62,7 @@ class TemporaryError(EsfisError):
 
 
 class Forbidden(EsfisError):
-    """A gateway's key does not allow this."""
+    """A gateway's key does not allow this, or only the user may do it."""
 
 
 class StillRunning(EsfisError):

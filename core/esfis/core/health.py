@@ -7,7 +7,7 @@ from pathlib import Path
 from esfis.core.context import NOBODY, Context
 from esfis.core.embedding import selection
 from esfis.core.errors import EsfisError
-from esfis.core.memories import preparation, projects
+from esfis.core.memories import approval, preparation, projects
 from esfis.core.storage import database
 from esfis.core.storage.comparison import compare, differing_rows
 from esfis.core.storage.records import View
@@ -49,6 +49,7 @@ def examine(context: Context) -> Iterator[Finding]:
         ("log", _log),
         ("model", _model),
         ("projects", _projects),
+        ("instructions", _instructions),
     ):
         try:
             yield check(context)
@@ -85,11 +86,9 @@ def _log(context: Context) -> Finding:
     path = context.home.log
     with context.transactions.exclusive() as db:
         found, differing = compare(db, path), differing_rows(db, path)
-    if found.unscrubbed:
-        detail = (
-            f"{path} still holds the text of {lines.ids(found.unscrubbed)}, which was scrubbed."
-        )
-        return Finding("log", "problem", detail, f"Run {lines.scrub_command(found.unscrubbed)}")
+    if ids := sorted(set(found.unerased)):
+        detail = f"{path} still holds the text of {lines.ids(ids)}, which was deleted."
+        return Finding("log", "problem", detail, f"Run {lines.delete_command(ids)}")
     if found.altered:
         numbers = ", ".join(f"line {number}" for number in found.altered[:MOST_NAMED])
         detail = f"{path} was edited or damaged at {numbers}: the checksum does not match."
@@ -105,6 +104,10 @@ def _log(context: Context) -> Finding:
         return Finding("log", "problem", detail, f"{REBUILD}, which mends the log first.")
     if found.unapplied_from is not None:
         return Finding("log", "problem", f"{path} has changes that the database lacks.", REBUILD)
+    if ids := sorted(set(found.left_by_deletes)):
+        count = lines.counted(len(ids), "deleted memory", "deleted memories")
+        detail = f"{path} holds the text of {count}, which an earlier release left there."
+        return Finding("log", "warning", detail, f"To erase it, run {lines.delete_command(ids)}")
     if found.damaged:
         count = lines.counted(len(found.damaged), "damaged line")
         detail = f"{path} has {count}, the first being line {found.damaged[0].number}."
@@ -154,3 +157,13 @@ def _projects(context: Context) -> Finding:
     return Finding(
         "projects", "ok", lines.counted(len(found), "project"), "\n".join(offers) or None
     )
+
+
+def _instructions(context: Context) -> Finding:
+    waiting, ended = approval.pending(context, NOBODY), approval.ended_by_assistants(context)
+    said = [f"{lines.counted(len(waiting), 'waits', 'wait')} for your approval."] * bool(waiting)
+    if ended:
+        said.append(f"Assistants have ended {lines.ids(one.id for one in ended)} this week.")
+    if said:
+        return Finding("instructions", "warning", " ".join(said), "See esfis --pending")
+    return Finding("instructions", "ok", "None waits for your approval.")

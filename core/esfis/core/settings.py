@@ -117,6 +117,9 @@ class Config:
         True, "whether the server and the window import watched files again", _SWITCH
     )
     record_activity: bool = _setting(True, "whether what assistants are given is recorded", _SWITCH)
+    approve_instructions: bool = _setting(
+        True, "whether an instruction from an assistant or a file may have to wait for you", _SWITCH
+    )
     observe_provider: str = _setting("anthropic", "who runs Observe's model", _one_of(PRESETS))
     observe_model: str = _setting("", "empty means the provider's default", _MODEL)
     observe_endpoint: str = _setting("", "empty means the provider's default", _ENDPOINT)

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -15,7 +16,7 @@ from esfis.core.access import keys
 from esfis.core.context import NOBODY, Context
 from esfis.core.delivery import activity, briefing, instructions, pins
 from esfis.core.errors import InvalidInput, StoreError
-from esfis.core.memories import delete, forget, preparation, projects
+from esfis.core.memories import approval, delete, forget, preparation, projects
 from esfis.core.settings import Config
 from esfis.core.storage.records import View
 from esfis.core.storage.sources import Source
@@ -131,10 +132,11 @@ class Store:
             text: The statement to keep. Credentials in it are redacted.
             kind: "fact" (the default) or "instruction".
             summary: One line that says what a long text is about.
-            project: Where it applies. By default, everywhere.
+            project: Where it applies. By default, everywhere or, for an assistant, where it works.
             confidence: "low", "medium" or "high".
             expires_at: A date, a time, a duration such as "30d", or "never".
-            supersedes: The id of a memory that this one replaces. Its kind and cues are inherited.
+            supersedes: The id of a memory that this one replaces. Its kind, project, expiry and
+                cues are kept unless they are given.
             reason: Why the replaced memory no longer holds.
             cues: Up to 5 short phrases that say when it should come to mind. A memory that is
                 already known gains them.
@@ -262,10 +264,16 @@ class Store:
         """What to follow in the current project, newest first, in at most `budget` characters."""
         return briefing.standing_instructions(self.context, self._or_default(caller), budget)
 
-    def activity(self, *, since: When | None = None) -> list[Delivery]:
-        """What assistants were given, newest first: `since` then, or in the last 90 days."""
+    def activity(self, *, since: When | None = None, project: str | None = None) -> list[Delivery]:
+        """What assistants were given, newest first: `since` then, or in the last 90 days.
+
+        With `project`, only what they were given while they worked there.
+        """
         start = 0 if since is None else times.parse_past(since, "since", is_start=True)
-        return activity.deliveries(self.context, start)
+        found = activity.deliveries(self.context, start)
+        if project is None:
+            return found
+        return activity.in_project(self.context, self._as_user(None), found, _project(project))
 
     def use(self, id: int, *, caller: Caller | None = None) -> Use:
         """How often assistants got memory `id` or its earlier versions. Raises MemoryNotFound."""
@@ -310,19 +318,21 @@ class Store:
             since, until: Only those created in this period, as in `recall`.
         """
         with self.context.reading(self._or_default(caller)) as records:
-            conditions = records.narrowing(
-                inputs.kind(kind),
-                inputs.InputValidator().label(project, "project"),
-                inputs.InputValidator().label(source, "source"),
-            )
+            project = inputs.InputValidator().label(project, "project")
+            source = inputs.InputValidator().label(source, "source")
+            conditions = records.narrowing(inputs.kind(kind), project, source)
             if unused is not None:
                 start = times.parse_past(unused, "unused", is_start=True)
                 conditions.append(activity.unused(self.context, records, start))
-            return records.page(
-                _view(as_of, include_inactive, since, until),
-                conditions,
-                None if limit is None else inputs.count(limit, "limit", least=0),
-                inputs.count(offset, "offset", least=0),
+            view = _view(as_of, include_inactive, since, until)
+            limit = None if limit is None else inputs.count(limit, "limit", least=0)
+            offset = inputs.count(offset, "offset", least=0)
+            page = records.within(project).page(view, conditions, limit, offset)
+            others = None if project else records.elsewhere()
+            return (
+                replace(page, other_projects=others.count_by_label(view, conditions))
+                if others
+                else page
             )
 
     def review(
@@ -377,19 +387,45 @@ class Store:
         """Undo `pin`. Raises MemoryNotFound and Conflict."""
         return pins.set_pin(self.context, self._or_default(caller), id, False)
 
-    def delete(self, *ids: int, scrub: bool = False, caller: Caller | None = None) -> Deleted:
-        """Remove the memories with these `ids` from the database for good.
+    def pending(self, *, caller: Caller | None = None) -> list[Memory]:
+        """The instructions that wait for the user's approval, newest first."""
+        return approval.pending(self.context, self._or_default(caller))
 
-        The log keeps their text. With `scrub`, their earlier versions are deleted too, and the log
-        and the backups lose the text. The result names the memories and files that still hold it.
-        Raises MemoryNotFound for an id that was never used.
+    def approve(self, *ids: int, caller: Caller | None = None) -> list[Memory]:
+        """Put the pending instructions with these `ids` in force. To refuse one, forget it.
+
+        Their ids stay, and what they reword is superseded. Raises MemoryNotFound and Conflict.
         """
-        operation = delete.scrub if scrub else delete.delete
-        return operation(self.context, self._or_default(caller), ids)
+        return approval.approve(self.context, self._as_user(caller), ids)
+
+    def delete(
+        self,
+        *ids: int,
+        scrub: bool = False,
+        project: str | None = None,
+        caller: Caller | None = None,
+    ) -> Deleted:
+        """Delete the memories with these `ids`, and every memory of `project`, for good.
+
+        Their text is erased from the log, the backups and, at the next exchange, the sync folder.
+        With `scrub`, their earlier versions go too. The result names the memories and files that
+        still hold the text.
+
+        Raises:
+            MemoryNotFound: An id was never used.
+            InvalidInput: There is no such project.
+        """
+        caller = self._as_user(caller)
+        whole = (
+            () if project is None else delete.of_project(self.context, caller, _project(project))
+        )
+        return delete.delete(
+            self.context, caller, [*ids, *(one.id for one in whole)], is_scrub=scrub
+        )
 
     def projects(self, *, caller: Caller | None = None) -> list[ProjectInfo]:
-        """The projects that have memories, by name."""
-        return projects.listing(self.context, self._or_default(caller))
+        """The projects that have memories or a seal, by name."""
+        return projects.listing(self.context, self._as_user(caller))
 
     def rename_project(self, old: str, new: str, *, caller: Caller | None = None) -> ProjectInfo:
         """Give the project `old` the name `new`. It still answers to its old name.
@@ -397,7 +433,7 @@ class Store:
         Raises InvalidInput if there is no such project, or another one has that name.
         """
         old, new = _project(old), _project(new)
-        return projects.rename(self.context, self._or_default(caller), old, new)
+        return projects.rename(self.context, self._as_user(caller), old, new)
 
     def merge_projects(
         self, source: str, into: str, *, caller: Caller | None = None
@@ -408,7 +444,18 @@ class Store:
         the other. Raises InvalidInput if either is neither a known project nor a folder.
         """
         source, into = _project(source), _project(into)
-        return projects.merge(self.context, self._or_default(caller), source, into)
+        return projects.merge(self.context, self._as_user(caller), source, into)
+
+    def seal(self, project: str, *, caller: Caller | None = None) -> ProjectInfo:
+        """Wall a project off: for an assistant that works elsewhere, it does not exist.
+
+        Raises InvalidInput if it is neither a known project nor a folder.
+        """
+        return projects.seal(self.context, self._as_user(caller), _project(project), True)
+
+    def unseal(self, project: str, *, caller: Caller | None = None) -> ProjectInfo:
+        """Undo `seal`."""
+        return projects.seal(self.context, self._as_user(caller), _project(project), False)
 
     def rebuild(self, *, progress: Progress = lambda *_: None) -> Rebuilt:
         """Make the database again from the log, and keep the old one. `prepare` then adds vectors.
@@ -449,7 +496,7 @@ class Store:
         """
         from esfis.core.importers import importer, requests
 
-        context, caller = self.context, self._or_default(caller)
+        context, caller = self.context, self._as_user(caller)
         choices = Source(
             Path(), everywhere=everywhere, all_files=all_files, as_instructions=as_instructions
         )
@@ -466,13 +513,13 @@ class Store:
             return None
         from esfis.core.importers import requests
 
-        return requests.refresh(self.context, self._or_default(caller))
+        return requests.refresh(self.context, self._as_user(caller))
 
     def imports(self, *, caller: Caller | None = None) -> list[ImportInfo]:
         """The files and folders that were imported, by path."""
         from esfis.core.importers import unimport
 
-        return unimport.listing(self.context, self._or_default(caller))
+        return unimport.listing(self.context, self._as_user(caller))
 
     def unimport(
         self, path: str | os.PathLike[str], *, dry_run: bool = False, caller: Caller | None = None
@@ -484,26 +531,29 @@ class Store:
         """
         from esfis.core.importers import unimport
 
-        caller = self._or_default(caller)
+        caller = self._as_user(caller)
         return unimport.unimport(self.context, caller, os.fspath(path), dry_run)
 
     def export(
         self,
         folder: str | os.PathLike[str],
         *,
+        project: str | None = None,
         progress: Progress = lambda *_: None,
         caller: Caller | None = None,
     ) -> Exported:
         """Write one Markdown note for each active memory into `folder`, creating it if need be.
 
-        Raises StoreError if the folder cannot be written.
+        With `project`, only for that project's. Raises InvalidInput if there is no such project,
+        and StoreError if the folder cannot be written.
         """
         from esfis.core.importers import export
 
         if not os.fspath(folder):
             raise InvalidInput("Name a folder to export to.")
         folder = Path(folder).expanduser().absolute()
-        return export.export(self.context, self._or_default(caller), folder, progress)
+        project = None if project is None else _project(project)
+        return export.export(self.context, self._as_user(caller), folder, project, progress)
 
     def sync(
         self,
@@ -552,7 +602,7 @@ class Store:
         """
         name = inputs.InputValidator().text(name, "key's name", inputs.MAX_LABEL_BYTES)
         project = None if project is None else _project(project)
-        with self.context.writing(self._or_default(caller)) as (records, _):
+        with self.context.writing(self._as_user(caller)) as (records, _):
             return keys.add(self.context.home, records.projects, name, read_only, project)
 
     def keys(self) -> list[KeyInfo]:
@@ -566,6 +616,11 @@ class Store:
 
     def _or_default(self, caller: Caller | None) -> Caller:
         return caller or Caller.from_environment(self._source)
+
+    def _as_user(self, caller: Caller | None) -> Caller:
+        """For the operations that no tool offers. They are the user's, whoever passes them on."""
+        caller = self._or_default(caller)
+        return Caller(folder=caller.folder) if caller.is_assistant else caller
 
 
 def _project(argument: str) -> str:

@@ -61,12 +61,14 @@ def source(name: str, client: str | None, name_of: NameOf) -> str:
 
 
 def state(memory: Memory) -> str | None:
-    """The label for a memory that is replaced, forgotten or expired. None if it is current."""
+    """The label for a memory that has ended, or is pending. None if it is in force."""
     if memory.superseded_by:
         return tr("Replaced by #{id}", id=memory.superseded_by)
     if not memory.active:
         return tr("Forgotten")
-    return tr("Expired") if memory.expired else None
+    if memory.expired:
+        return tr("Expired")
+    return tr("Waits for approval") if memory.pending else None
 
 
 def computer(memory: Memory) -> str:

@@ -67,6 +67,11 @@ def _misuse_of_forget(options: Namespace) -> str | None:
     return None if all(map(str.strip, given)) else "a filter of --forget is empty"
 
 
+def _misuse_of_delete(options: Namespace) -> str | None:
+    is_one = bool(options.delete) != (options.project is not None)
+    return None if is_one else "--delete needs either ids or --project"
+
+
 def _misuse_of_connect(options: Namespace) -> str | None:
     from esfis.app.assistants.clients import TAKERS
 
@@ -92,6 +97,12 @@ def _memories() -> ModuleType:
     from esfis.app.cli import memories
 
     return memories
+
+
+def _delete() -> ModuleType:
+    from esfis.app.cli import delete
+
+    return delete
 
 
 def _projects() -> ModuleType:
@@ -146,7 +157,7 @@ _DETAILS = (
 )
 _KIND = "an instruction is delivered in every conversation; a fact, when it is asked for"
 _SAVED = '{"status": "saved" or "known", "memory": M, "similar": [S…]}'
-_PROJECT = '{"name", "id", "folders", "remote", "memories", "missing"}'
+_PROJECT = '{"name", "id", "folders", "remote", "memories", "missing", "sealed"}'
 _STATUSES = '{"clients": [{"client", "path", "found", "connected", "hooks", "problem"}…]}'
 
 _MEMORIES = (
@@ -226,14 +237,8 @@ _MEMORIES = (
     Command("--restore", "bring memories back", _IDS, json=f"[{_SAVED}…]", sends=True),
     Command("--pin", "have instructions always arrive", _IDS, json="[M…]", sends=True),
     Command("--unpin", "undo --pin", _IDS, json="[M…]", sends=True),
-    Command(
-        "--delete",
-        "remove memories for good",
-        _IDS,
-        ("--scrub",),
-        json='{"deleted": [ID…], "remaining_versions": [ID…], "unclean": [PATH…]}',
-        sends=True,
-    ),
+    Command("--pending", "list the instructions that wait for your approval", json="[M…]"),
+    Command("--approve", "put pending instructions in force", _IDS, json="[M…]", sends=True),
     Command(
         "--review",
         "find look-alikes and conflicts",
@@ -243,13 +248,27 @@ _MEMORIES = (
     Command(
         "--activity",
         "list what assistants were given, newest first",
-        options=("--since",),
+        options=("--since", "--project"),
+        meanings={"--project": "only what they got in this project"},
         json='[{"at", "client", "project", "via", "ids"}…]',
     ),
     Command(
         "--rebuild",
         "make the database again from the log",
         json='{"memories", "damaged_lines", "lost", "kept"}',
+    ),
+)
+_ERASING = (
+    Command(
+        "--delete",
+        "erase memories for good, or a whole project",
+        _ID | {"nargs": "*"},
+        ("--scrub", "--project", "--yes"),
+        {"--project": "every memory of this project", "--yes": "with --project, do not ask"},
+        examples=("3 4", "--project acme"),
+        misuse=_misuse_of_delete,
+        json='{"deleted": [ID…], "remaining_versions": [ID…], "unclean": [PATH…]}',
+        sends=True,
     ),
 )
 _PROJECTS = (
@@ -268,6 +287,15 @@ _PROJECTS = (
         json=_PROJECT,
         sends=True,
     ),
+    Command(
+        "--seal",
+        "hide a project from assistants that work elsewhere",
+        {"metavar": "PROJECT"},
+        examples=("current",),
+        json=_PROJECT,
+        sends=True,
+    ),
+    Command("--unseal", "undo --seal", {"metavar": "PROJECT"}, json=_PROJECT, sends=True),
 )
 _IMPORTS = (
     Command(
@@ -278,7 +306,7 @@ _IMPORTS = (
         {
             "--all": "every file in a folder or, with no path, what every assistant keeps",
             "--project": "put them in this project",
-            "--instruction": "make instructions of those that are short enough",
+            "--instruction": "make approved instructions of those that are short enough",
         },
         examples=("--all --dry-run", "CLAUDE.md"),
         json='{"added", "updated", "unchanged", "skipped": [{"path", "reason"}…]}',
@@ -297,6 +325,7 @@ _IMPORTS = (
         "--export",
         "write a Markdown note for each memory",
         {"metavar": "FOLDER"},
+        ("--project",),
         json='{"written", "unchanged", "removed", "edited": [PATH…]}',
     ),
 )
@@ -386,6 +415,7 @@ _DIRECT = (
 
 GROUPS = (
     Group("memories", _memories, _MEMORIES),
+    Group("erasing", _delete, _ERASING),
     Group("projects", _projects, _PROJECTS),
     Group("import and export", _imports, _IMPORTS),
     Group("Observe", _observe, _OBSERVE),

@@ -72,7 +72,7 @@ def unimport(store: Store, options: Namespace, out: Output) -> object:
 
 def export(store: Store, options: Namespace, out: Output) -> object:
     with output.progress() as report:
-        result = store.export(options.export, progress=report)
+        result = store.export(options.export, project=options.project, progress=report)
     out.say(
         f"Exported to {options.export}: {result.written:,} written, {result.unchanged:,} already "
         f"there, {result.removed:,} removed as no longer active."
@@ -100,7 +100,10 @@ def _list_files(result: Imported, out: Output) -> None:
 def _list_statements(result: Imported, out: Output, *, is_dry: bool) -> None:
     """A dry run shows every statement. A real one shows those that assistants will follow."""
     if result.instructions and not is_dry:
-        out.heading("Instructions, which assistants will follow:")
+        is_any_waiting = any(one.pending for one in result.instructions)
+        out.heading(
+            "Instructions:" if is_any_waiting else "Instructions, which assistants will follow:"
+        )
     shown = result.statements if is_dry else result.instructions
     for path, statements in groupby(shown, key=lambda one: one.path):
         out.say(f"From {lines.one_line(str(path))}")
@@ -109,7 +112,8 @@ def _list_statements(result: Imported, out: Output, *, is_dry: bool) -> None:
             text = one.text
             if one.summary and one.kind == "fact":  # such a text may fill pages
                 text = f"{one.summary}\n{lines.shortened(lines.one_line(text), 200)}"
-            out.say(f"  {one.outcome} ({one.kind}, {lines.one_line(place)}): {text}")
+            kind = f"pending {one.kind}" if one.pending else one.kind
+            out.say(f"  {one.outcome} ({kind}, {lines.one_line(place)}): {text}")
 
 
 def _summarise(result: Imported, out: Output, *, is_dry: bool) -> None:
@@ -126,5 +130,8 @@ def _summarise(result: Imported, out: Output, *, is_dry: bool) -> None:
     if any(places):
         counts = (f"{n:,} {f'in {name}' if name else 'everywhere'}" for name, n in places.items())
         out.say(f"They apply: {', '.join(counts)}. To change that, add --global or --project.")
+    if count := sum(one.pending for one in result.instructions):
+        said = lines.counted(count, "instruction is", "instructions are")
+        out.say(f"{said} from a repository, where anyone may write. To approve: esfis --pending")
     if count := result.left_for_all:
         out.say(f"With --all, {lines.counted(count, 'more file')} would be read.")

@@ -1,4 +1,4 @@
-"""The commands that save, find, change and remove memories."""
+"""The commands that save, find and change memories."""
 
 import sys
 from argparse import Namespace
@@ -9,7 +9,8 @@ from esfis.app.cli import output
 from esfis.app.cli.model import prepare
 from esfis.app.cli.options import FILTERS
 from esfis.app.cli.output import Output
-from esfis.core import Explanation, Memory, Page, Saved, Store
+from esfis.core import Explanation, Page, Saved, Store
+from esfis.core.memories import approval
 from esfis.core.types import inputs, lines
 from esfis.core.util.decoding import decoded
 
@@ -19,8 +20,6 @@ def add(store: Store, options: Namespace, out: Output) -> object:
     _report(saved, out)
     if saved.status == "known":
         out.say(f"If you meant something else, correct it: esfis --correct {saved.memory.id} TEXT")
-    if options.supersedes in saved.replaced:
-        _mention_unstated(store, saved.memory, options)
     if saved.similar:
         out.heading("Similar memories (to replace one, add again with --supersedes ID):")
         out.memories(saved.similar)
@@ -101,7 +100,7 @@ def show(store: Store, options: Namespace, out: Output) -> object:
 
 
 def activity(store: Store, options: Namespace, out: Output) -> object:
-    deliveries = store.activity(since=options.since)
+    deliveries = store.activity(since=options.since, project=options.project)
     for one in deliveries:
         place = f" in {one.project}" if one.project else ""
         who = lines.one_line(f"{one.client or 'an assistant'}{place}")
@@ -149,28 +148,26 @@ def unpin(store: Store, options: Namespace, out: Output) -> object:
     return unpinned
 
 
-def delete(store: Store, options: Namespace, out: Output) -> object:
-    deleted = store.delete(*options.delete, scrub=bool(options.scrub))
-    ids = lines.ids(deleted.ids)
-    if not options.scrub:
-        out.say(f"Deleted {ids}. The log keeps the text: repeat with --scrub to blank it.")
-    elif deleted.copies or deleted.unclean:
-        out.say(f"Deleted {ids}, but the text is not gone yet.")
-    elif deleted.unsearched:
-        out.say(f"Deleted {ids}.")
+def pending(store: Store, options: Namespace, out: Output) -> object:
+    for memory in (waiting := store.pending()):
+        out.memory(memory)
+        out.say(f"    From: {lines.one_line(memory.path or memory.client or memory.source)}")
+        if old := approval.replaced_by(store.context, memory):
+            out.say(f"    In place of: {lines.one_line(old.text)}")
+    if waiting:
+        out.aside("To approve one: esfis --approve ID. To refuse it: esfis --forget ID")
     else:
-        out.say(f"Deleted {ids}, and blanked the text in the log and backups.")
-    if deleted.unsearched:
-        gone = lines.ids(deleted.unsearched)
-        out.say(f"The text of {gone} is no longer known, so no search was made for copies of it.")
-    if copies := deleted.copies:
-        command = lines.scrub_command(copies)
-        out.say(f"The text is also in {lines.ids(copies)}. To erase it there, run: {command}")
-    if deleted.remaining_versions:
-        out.say(f"Other versions remain: {lines.ids(deleted.remaining_versions)}.")
-    for path in deleted.unclean:
-        output.warn(f"{path} was not cleaned, and may still hold the text.")
-    return deleted
+        out.say("No instruction waits for approval.")
+    if ended := approval.ended_by_assistants(store.context):
+        out.heading("Ended by assistants this week (to undo: esfis --restore ID):")
+        out.memories(ended)
+    return waiting
+
+
+def approve(store: Store, options: Namespace, out: Output) -> object:
+    for memory in (approved := store.approve(*dict.fromkeys(options.approve))):
+        out.say(f"Approved [#{memory.id}] {lines.headline(memory)}")
+    return approved
 
 
 def review(store: Store, options: Namespace, out: Output) -> object:
@@ -242,15 +239,6 @@ def _report(saved: Saved, out: Output) -> None:
         out.say(lines.new_project(saved))
     if saved.redacted:
         output.warn(lines.redaction(saved))
-
-
-def _mention_unstated(store: Store, new: Memory, options: Namespace) -> None:
-    for old in store.lineage(new.id):
-        if old.id == options.supersedes:
-            if old.project and not options.project:
-                output.warn(f"#{old.id} was for {old.project}. With no --project, this is for all.")
-            if old.expires_at and not options.expires:
-                output.warn(f"#{old.id} had an expiry. With no --expires, this is permanent.")
 
 
 def _explain(explanation: Explanation, out: Output) -> None:

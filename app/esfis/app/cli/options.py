@@ -81,7 +81,7 @@ OPTIONS: dict[str, tuple[Form, str]] = {
     "--read-only": ({}, "let the key read, and not write"),
     "--reason": (_text(), "why the old memory no longer holds"),
     "--remote": (_text("URL"), "use that gateway's memory, with the key in ESFIS_KEY"),
-    "--scrub": ({}, "also erase the text and its earlier versions from the log and backups"),
+    "--scrub": ({}, "also delete its earlier versions"),
     "--since": (_text("PAST", type=_past), "only those from a date, or from 7d ago"),
     "--source": (_text("NAME"), "only those from cli, mcp, an assistant, or md for any note"),
     "--summary": (_text(), "one line that says what a long text is about"),

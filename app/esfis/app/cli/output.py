@@ -48,6 +48,15 @@ def warn(message: str) -> None:
     print(f"esfis: {lines.indented(message)}", file=sys.stderr)
 
 
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def agrees(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 @contextmanager
 def progress() -> Iterator[Progress]:
     """A bar for each step on a terminal, and a line for each elsewhere. Both go to stderr."""

@@ -1,4 +1,4 @@
-"""The commands that list, rename and merge projects."""
+"""The commands that list, rename, merge and seal projects."""
 
 from argparse import Namespace
 
@@ -29,9 +29,23 @@ def merge_projects(store: Store, options: Namespace, out: Output) -> object:
     return project
 
 
+def seal(store: Store, options: Namespace, out: Output) -> object:
+    project = store.seal(options.seal)
+    out.say(f"Sealed {project.name}. For assistants that work elsewhere, it does not exist.")
+    _show(project, out)
+    return project
+
+
+def unseal(store: Store, options: Namespace, out: Output) -> object:
+    project = store.unseal(options.unseal)
+    out.say(f"Unsealed {project.name}. Assistants that work elsewhere can now ask for it.")
+    return project
+
+
 def _show(project: ProjectInfo, out: Output) -> None:
     details = [*filter(None, [project.remote]), *map(str, project.folders)]
     if project.missing:
         details.append(f"Its folder is gone. {lines.finding_again(project)}")
     count = lines.counted(project.memories, "memory", "memories")
-    out.say("\n".join([f"{project.name}: {count}", *(details or ["It has no folder."])]))
+    heading = f"{project.name}: {count}{', sealed' * project.sealed}"
+    out.say("\n".join([heading, *(details or ["It has no folder."])]))

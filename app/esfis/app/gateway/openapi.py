@@ -21,6 +21,7 @@ _PLAIN: dict[object, Json] = {
     NoneType: {"type": "null"},
     datetime: {"type": "string", "format": "date-time"},
 }
+_NOT_PUBLIC = ("end_cause", "given_in", "rewords_uid")
 _ERRORS = {
     401: "The key is missing, wrong or revoked.",
     403: "The key does not allow it, or the Host or the Origin is not allowed.",
@@ -116,7 +117,7 @@ def _schemas() -> Json:
 
 
 def _fields(result: type) -> Json:
-    return {one.name: _of(one.type) for one in fields(result) if one.name != "end_cause"}
+    return {one.name: _of(one.type) for one in fields(result) if one.name not in _NOT_PUBLIC}
 
 
 def _of(annotation: object) -> Json:

@@ -15,7 +15,7 @@ from esfis.app.mcp import dispatcher, replies, stdio
 from esfis.app.mcp.dispatcher import META, Dispatcher, Json, as_object
 from esfis.app.mcp.stdio import RpcError
 from esfis.app.mcp.tool import Tool
-from esfis.core import EsfisError, InvalidInput, StoreBusy
+from esfis.core import EsfisError, InvalidInput, Saved, StoreBusy
 from esfis.core.errors import KeyReused, StillRunning
 from esfis.core.types import inputs
 
@@ -65,7 +65,8 @@ class _HttpDispatcher(Dispatcher):
     def _handshake(self) -> str:
         return replies.at_handshake(self._made.store, self._made.grant)
 
-    def _call(self, tool: Tool, arguments: Json) -> str:
+    def _call(self, tool: Tool, arguments: Json) -> str | Saved:
+        """A key's holder is never asked to approve, since it could answer for the user."""
         grant = self._made.grant
         if not tool.read_only:
             grant = self._made.writer([tool.name, grant.project, arguments])

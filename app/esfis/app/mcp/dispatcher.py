@@ -18,7 +18,7 @@ from esfis.app.mcp.stdio import (
     RpcError,
 )
 from esfis.app.mcp.tool import Tool
-from esfis.core import EsfisError
+from esfis.core import EsfisError, Saved
 from esfis.core.types import lines
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -73,17 +73,21 @@ class Dispatcher(ABC):
         result = self._discover() if method == "server/discover" else self._dispatch(method, params)
         if method != "tools/call":
             result |= _NOT_CACHED
-        return {**result, "resultType": "complete", "_meta": {META + "serverInfo": _SERVER}}
+        return {"resultType": "complete", **result, "_meta": {META + "serverInfo": _SERVER}}
 
     @abstractmethod
     def _handshake(self) -> str:
         """The rules of use, and the standing instructions."""
 
     @abstractmethod
-    def _call(self, tool: Tool, arguments: Json) -> str: ...
+    def _call(self, tool: Tool, arguments: Json) -> str | Saved: ...
 
     @abstractmethod
     def _hook(self, arguments: Json) -> str: ...
+
+    def _outcome(self, tool: Tool, params: Json) -> str | Saved | Json:
+        """What a call comes to. A subclass that can ask the user may give a whole result."""
+        return self._call(tool, params.get("arguments") or {})
 
     def _initialize(self, params: Json) -> Json:
         self._meet(params.get("clientInfo"))
@@ -116,9 +120,12 @@ class Dispatcher(ABC):
         if not isinstance(arguments, dict | None):
             raise RpcError(INVALID_PARAMS, "arguments must be an object.")
         try:
-            text, is_error = self._call(tools.TOOLS[name], arguments or {}), False
+            outcome, is_error = self._outcome(tools.TOOLS[name], params), False
         except EsfisError as error:
-            text, is_error = lines.indented(str(error)), True
+            outcome, is_error = lines.indented(str(error)), True
+        if isinstance(outcome, dict):
+            return outcome
+        text = replies.saved(outcome) if isinstance(outcome, Saved) else outcome
         # There is no structuredContent, because several clients would show it in place of the text.
         content = {"type": "text", "text": lines.shortened(text, replies.MAX_CHARS)}
         return {"content": [content], "isError": is_error}

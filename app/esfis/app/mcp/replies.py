@@ -38,6 +38,7 @@ def recall(found: Recall) -> str:
     notice = [lines.one_line(found.notice)] if found.notice else []
     if found.selection:
         notice.insert(0, lines.selection(found.selection, len(found.memories), "raise limit"))
+    notice += _other_projects(found.other_projects)
     shown = _fitting([*reply, *notice], map(lines.line, found.memories))
     if left_out := len(found.memories) - len(shown):
         shown.append(f"{left_out} more did not fit. Ask a narrower question.")
@@ -49,6 +50,8 @@ def saved(result: Saved) -> str:
     if result.status == "known":
         reply[0] += f" {lines.indented(lines.excerpt(result.memory))}"
         reply.append(f"If you meant something else, call correct with id {result.memory.id}.")
+    if result.memory.pending:
+        reply.append(rules.WAITING.format(id=result.memory.id))
     if result.new_project:
         reply.append(lines.new_project(result))
     if result.redacted:
@@ -57,6 +60,15 @@ def saved(result: Saved) -> str:
         reply.append("Similar memories (correct or forget any that no longer holds):")
         reply += _fitting(reply, map(lines.line, result.similar))
     return "\n".join(reply)
+
+
+def forgotten(memory: Memory) -> str:
+    said = f"Forgot [#{memory.id}] {lines.headline(memory)}"
+    if memory.kind == "instruction" and not memory.pending:
+        said += (
+            f"\nTell the user that it has ended. They can undo that: esfis --restore {memory.id}"
+        )
+    return said
 
 
 def undecided(result: Undecided) -> str:
@@ -92,13 +104,15 @@ def whole(memory: Memory, lineage: Sequence[Memory], use: Use, offset: int) -> s
 
 
 def page(found: Page, offset: int) -> str:
+    others = _other_projects(found.other_projects)
     if not found.total:
-        return "No memories."
+        return "\n".join(["No memories.", *others])
     by_project = {name or "everywhere": count for name, count in found.by_project.items()}
     reply = [
         f"{lines.counted(found.total, 'memory', 'memories')}.",
         f"By kind: {_counts(found.by_kind)}",
         f"By project: {_counts(by_project)}",
+        *others,
     ]
     shown = _fitting(reply, map(lines.line, found.memories))
     return "\n".join([*reply, *shown, *_rest(offset + len(shown), found.total)])
@@ -116,6 +130,10 @@ def review(groups: Sequence[Sequence[Match]], uncued: Page, limit: int, offset: 
         if sum(map(len, reply)) < MAX_CHARS // 2:
             reply += [heading, *_fitting([*reply, heading], texts)]
     return "\n".join(reply)
+
+
+def _other_projects(counts: Mapping[str, int]) -> list[str]:
+    return [lines.other_projects(counts)] if counts else []
 
 
 def _groups(groups: Sequence[Sequence[Match]], limit: int, offset: int) -> list[str]:

@@ -59,13 +59,13 @@ class Loop:
         except OSError as error:
             logger.warning("The client has gone: %s", error)
         finally:
-            self._session.roots.stop_waiting()
+            self._session.stop_waiting()
             self._queue.put(_END)
 
     def _handle_at_once(self, message: dict[str, Any]) -> bool:
         method, params = message.get("method"), message.get("params")
         if method is None and ("result" in message or "error" in message):
-            self._session.roots.take_response(message)
+            self._session.take_response(message)
         elif method == "notifications/cancelled":
             request_id = params.get("requestId") if isinstance(params, dict) else None
             if is_id(request_id) and request_id in self._pending:

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from esfis.app.hooks import events
-from esfis.app.mcp import replies
+from esfis.app.mcp import elicitation, replies
 from esfis.app.mcp.dispatcher import Dispatcher, Json, as_object
+from esfis.app.mcp.elicitation import Elicitation
 from esfis.app.mcp.tool import Tool
 from esfis.app.mcp.upkeep import Upkeep
-from esfis.core import Caller, Store
+from esfis.core import Caller, Saved, Store
+from esfis.core.memories import approval
 from esfis.core.sync.background import BackgroundSync
 
 # A tool call waits this long for the client's answer. After a timeout, later calls do not wait.
@@ -70,18 +72,28 @@ class Session(Dispatcher):
 
     def __init__(self, send: Callable[[object], None]) -> None:
         super().__init__()
-        self.roots = Roots(send)
+        self.roots, self._elicitation = Roots(send), Elicitation(send)
         self.is_cancelled: Callable[[], bool] = lambda: False  # of the request being answered
         self._conversation: str | None = None  # the one that the latest hook came from
 
     def after_reply(self) -> None:
         pass
 
+    def take_response(self, message: Json) -> None:
+        self.roots.take_response(message)
+        self._elicitation.take_response(message)
+
+    def stop_waiting(self) -> None:
+        """The client has gone."""
+        self.roots.stop_waiting()
+        self._elicitation.offered = False
+
     @abstractmethod
     def close(self) -> None: ...
 
     def _initialize(self, params: Json) -> Json:
         self.roots.offered = "roots" in as_object(params.get("capabilities"))
+        self._elicitation.offered = elicitation.is_offered(params.get("capabilities"))
         return super()._initialize(params)
 
     def _caller(self) -> Caller:
@@ -114,9 +126,32 @@ class LocalSession(Session):
     def _handshake(self) -> str:
         return replies.at_handshake(self._open(), self._caller())
 
-    def _call(self, tool: Tool, arguments: Json) -> str:
+    def _call(self, tool: Tool, arguments: Json) -> str | Saved:
         self.roots.wait()
         return tool.call(self._open(), self._caller(), arguments)
+
+    def _outcome(self, tool: Tool, params: Json) -> str | Saved | Json:
+        if resumed := self._elicitation.resumed(params):
+            return self._settled(*resumed)
+        saved = super()._outcome(tool, params)
+        if not (isinstance(saved, Saved) and saved.memory.pending):
+            return saved
+        replaced = approval.replaced_by(self._open().context, saved.memory, self._caller())
+        question = elicitation.question(saved.memory, replaced)
+        if elicitation.is_offered_with(params) and "requestState" not in params:
+            return self._elicitation.put_off(saved, question)
+        is_approved = self._elicitation.offered and self._elicitation.ask(
+            question, self.is_cancelled
+        )
+        return self._settled(saved, is_approved)
+
+    def _settled(self, saved: Saved, is_approved: bool) -> Saved:
+        if not is_approved:
+            return saved
+        (memory,) = self._open().approve(saved.memory.id)
+        replaced = (*saved.replaced, *filter(None, [memory.rewords]))
+        similar = tuple(one for one in saved.similar if one.memory.id not in replaced)
+        return replace(saved, memory=memory, replaced=replaced, similar=similar)
 
     def _hook(self, arguments: Json) -> str:
         event = events.Event(arguments, self._client)

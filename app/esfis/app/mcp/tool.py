@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from esfis.core import Caller, InvalidInput, Store
+from esfis.core import Caller, InvalidInput, Saved, Store
 
 _WHOLE_NUMBER = re.compile(r"\[?#?(-?\d{1,30})(?:\.0+)?\]?")
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
@@ -51,7 +51,7 @@ class Tool:
     name: str
     description: str
     arguments: Mapping[str, Argument]
-    run: Callable[..., str]
+    run: Callable[..., str | Saved]  # a save is worded later, since the user may be asked about it
     read_only: bool = False
     destructive: bool = False  # in MCP's sense: its purpose is to change or remove, not to add
     always_loaded: bool = False
@@ -80,7 +80,7 @@ class Tool:
             **({"_meta": {"anthropic/alwaysLoad": True}} if self.always_loaded else {}),
         }
 
-    def call(self, store: Store, caller: Caller, sent: Mapping[str, Any]) -> str:
+    def call(self, store: Store, caller: Caller, sent: Mapping[str, Any]) -> str | Saved:
         return self.run(store, caller=caller, **self.read(sent))
 
     def read(self, sent: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from esfis.app.mcp import replies
 from esfis.app.mcp.tool import Argument, Tool
-from esfis.core import Caller, InvalidInput, Recall, Store, Undecided
+from esfis.core import Caller, InvalidInput, Recall, Saved, Store, Undecided
 from esfis.core.delivery import rules
-from esfis.core.types import inputs, lines
+from esfis.core.types import inputs
 
 PAGE_SIZE = 20
 MAX_PAGE_SIZE = 200
@@ -28,13 +28,9 @@ def _recall(store: Store, **options: Any) -> str:
     return replies.recall(recall(store, **options))
 
 
-def _remember(store: Store, text: str, **options: Any) -> str:
-    return replies.saved(store.remember(text, **options))
-
-
-def _correct(store: Store, text: str | None = None, **options: Any) -> str:
+def _correct(store: Store, text: str | None = None, **options: Any) -> str | Saved:
     result = store.correct(text, **options)
-    return replies.undecided(result) if isinstance(result, Undecided) else replies.saved(result)
+    return replies.undecided(result) if isinstance(result, Undecided) else result
 
 
 def _get(store: Store, caller: Caller, id: int, offset: int = 0) -> str:
@@ -45,7 +41,7 @@ def _get(store: Store, caller: Caller, id: int, offset: int = 0) -> str:
 
 def _forget(store: Store, id: int, **options: Any) -> str:
     (memory,) = store.forget(id, **options)
-    return f"Forgot [#{memory.id}] {lines.headline(memory)}"
+    return replies.forgotten(memory)
 
 
 def _memories(
@@ -87,7 +83,7 @@ _TOOLS = (
             "query": Argument("string", "A question, the task, or keywords."),
             "also": Argument("array", rules.HINTS),
             "limit": Argument("integer", "Most facts to return. Default 5."),
-            "project": Argument("string", "Name or path of the project. Default: the current one."),
+            "project": Argument("string", "Name or path of another project to search."),
             "include_superseded": Argument("boolean", "Also replaced, forgotten and expired ones."),
             "as_of": Argument("string", "Answer with what was believed on this date, YYYY-MM-DD."),
             **_PERIOD,
@@ -107,13 +103,15 @@ _TOOLS = (
             "cues": Argument("array", rules.CUES),
             "kind": Argument("string", "Default fact. Instructions: 1,000 characters.", _KINDS),
             "summary": _SUMMARY,
-            "project": Argument("string", '"current" or a name. Leave out if it holds everywhere.'),
+            "project": Argument(
+                "string", 'Default: the current one. For what is about the user: "everywhere".'
+            ),
             "confidence": _CONFIDENCE,
             "expires_at": Argument("string", "Last day that it holds, YYYY-MM-DD. Default: never."),
-            "supersedes": Argument("integer", "Id that this replaces. State its project again."),
+            "supersedes": Argument("integer", "Id that this replaces."),
             "reason": _REASON,
         },
-        _remember,
+        Store.remember,
         always_loaded=True,
     ),
     Tool(

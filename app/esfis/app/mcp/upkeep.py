@@ -49,6 +49,7 @@ class Upkeep:
                 imported = store.refresh_imports()
                 for one in imported.instructions if imported else ():
                     said = lines.one_line(one.text) if self._may_log_texts else "see esfis --list"
-                    logger.warning("%s gave an instruction: %s", one.path, said)
+                    what = "a pending instruction" if one.pending else "an instruction"
+                    logger.warning("%s gave %s: %s", one.path, what, said)
             except InvalidInput as error:  # a failed refresh must not stop the model's preparation
                 logger.warning("%s", error)

@@ -158,6 +158,5 @@ def _result(records: Records, outcome: dict[str, Any]) -> Saved | list[Memory]:
 
 def _as_it_was(memory: Memory) -> Memory:
     """A write's answer has only memories in force. Their labels are given as they are now."""
-    return replace(
-        memory, active=True, superseded_by=None, ended_at=None, end_reason=None, end_cause=None
-    )
+    memory = replace(memory, active=True, superseded_by=None, ended_at=None)
+    return replace(memory, end_reason=None, end_cause=None, ended_by=None)

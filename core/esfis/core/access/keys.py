@@ -7,6 +7,7 @@ import secrets
 from dataclasses import dataclass
 
 from esfis.core.access.grant import Grant
+from esfis.core.access.remote_projects import as_repository, is_remote
 from esfis.core.errors import InvalidInput, StoreError
 from esfis.core.projects.resolver import Projects
 from esfis.core.text.words import fold
@@ -63,7 +64,9 @@ def add(home: Home, projects: Projects, name: str, read_only: bool, project: str
     if project is not None:
         if (place := projects.resolve(project)) is None:
             raise InvalidInput("That is no project. For a key to everything, leave it out.")
+        place = as_repository(projects, place) if is_remote(place.name) else place
         # The project is kept, with its remote, although it may have no memory yet.
+        projects.catalog[place.key].is_bound = True
         projects.catalog.share(projects.catalog[place.key], [], [])
     secret, only = f"esfis_{secrets.token_hex(24)}", place.key if place else None
     made = AccessKey(name, digest(secret), read_only, only, times.now())

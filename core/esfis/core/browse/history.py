@@ -13,6 +13,7 @@ from typing import Literal
 from sqlalchemy import func, select
 
 from esfis.core.context import NOBODY, Context
+from esfis.core.storage import log
 from esfis.core.storage.schema import changes
 from esfis.core.types.memory import Memory
 
@@ -39,7 +40,7 @@ def changes_by_day(context: Context) -> ChangesByDay:
     # Converting every row to local time is slow, so rows are first grouped by quarter of an hour.
     # No quarter spans two days, in any time zone.
     query = select(day, changes.c.op, func.count()).group_by(changes.c.at // 900, changes.c.op)
-    query = query.where(changes.c.op.not_in(["label", "scrub"]))  # a scrub also has a "delete"
+    query = query.where(changes.c.op.not_in(["label", *log.ERASING]))  # those also have a "delete"
     counts: ChangesByDay = defaultdict(Counter)
     with context.transactions.reading() as db:
         for when, op, number in db.execute(query):
@@ -57,11 +58,6 @@ def versions(context: Context, memory_id: int) -> list[Version]:
         for old, new in reversed(pairs)
         if new
     ]
-
-
-def with_earlier_versions(context: Context, ids: Sequence[int]) -> list[int]:
-    with context.reading(NOBODY) as records:
-        return sorted(records.with_earlier_ids(ids))
 
 
 def edits(old: str, new: str) -> Iterator[Edit]:

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Select, Text, case, cast, func, literal_co
 
 from esfis.core.context import NOBODY, Context
 from esfis.core.delivery import activity, handshake, instructions
-from esfis.core.memories import lookup
+from esfis.core.memories import approval, lookup
 from esfis.core.messages import Message
 from esfis.core.search import answers, evidence
 from esfis.core.search.index import numbers
@@ -27,7 +27,10 @@ from esfis.core.types.memory import Match, Memory
 from esfis.core.util import times
 
 # "unused" and "left out" are in force: never given to an assistant, or missing from the handshake.
-State = Literal["active", "unused", "left out", "forgotten", "superseded", "expired", "all"]
+# "ended" is for the instructions that assistants have lately ended.
+State = Literal[
+    "active", "pending", "unused", "left out", "ended", "forgotten", "superseded", "expired", "all"
+]
 Order = Literal["newest", "oldest", "most used", "alphabetical"]
 
 IMPORTED_NOTES = "md:"
@@ -65,7 +68,9 @@ class Query:
         as_of = times.parse(self.as_of, Message("The as-of date")) if self.as_of else None
         since = times.parse(self.since, Message("The date"), is_start=True) if self.since else None
         until = times.parse(self.until, Message("The date")) if self.until else None
-        return View(as_of, self.state not in ("active", "unused", "left out"), since, until)
+        return View(
+            as_of, self.state not in ("active", "pending", "unused", "left out"), since, until
+        )
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,9 @@ class Facets:
     sources: Sequence[Source] = ()  # empty only if the store is
     counts: Mapping[str | None, int] = field(default_factory=dict)  # in force, by project's id
     left_out: frozenset[int] = frozenset()  # instructions that miss the start of a conversation
+    sealed: frozenset[str] = frozenset()  # projects' ids
+    pending: int = 0
+    ended: int = 0  # as in `State`
 
 
 @dataclass(frozen=True)
@@ -92,6 +100,7 @@ class SelectionCounts:
     facts: int = 0
     instructions: int = 0
     pinned: int = 0
+    pending: int = 0
     restorable: Sequence[int] = ()
 
 
@@ -139,12 +148,16 @@ def several(context: Context, ids: Sequence[int]) -> list[Memory]:
 def revision(context: Context) -> tuple[object, Config]:
     """A value that differs after any process has changed a memory, a project or a setting."""
     with context.transactions.reading() as db:
-        return (last_change(db), log.stamp(context.home.projects)), context.config
+        return (
+            last_change(db),
+            *map(log.stamp, (context.home.projects, context.home.seals)),
+        ), context.config
 
 
 def facets(context: Context) -> Facets:
     with context.reading(NOBODY) as records:
-        keys = records.db.scalars(select(memories.c.project).distinct())
+        keys = records.db.scalars(select(memories.c.project).distinct()).all()
+        sealed = filter(records.projects.is_sealed, map(records.projects.of, keys))
         places = {
             records.projects.id(place): records.projects.label(k)
             for k in keys
@@ -158,7 +171,9 @@ def facets(context: Context) -> Facets:
             place = records.projects.of(key)
             counts[records.projects.id(place) if place else None] += count
         by_name = dict(sorted(places.items(), key=lambda item: item[1].casefold()))
-        return Facets(by_name, sources, counts, _left_out(records))
+        sealed_ids = frozenset(records.projects.id(place) for place in sealed if place)
+        waiting, ended = len(records.pending()), len(approval.lately_ended(records))
+        return Facets(by_name, sources, counts, _left_out(records), sealed_ids, waiting, ended)
 
 
 def selection_counts(context: Context, ids: Sequence[int]) -> SelectionCounts:
@@ -167,6 +182,7 @@ def selection_counts(context: Context, ids: Sequence[int]) -> SelectionCounts:
         func.count().filter(row.kind == "fact"),
         func.count().filter(row.kind == "instruction"),
         func.count(row.pinned_at),
+        func.count(row.pending),
     )
     has_ended = or_(row.ended_at.is_not(None), row.expires_at <= times.now())
     with context.reading(NOBODY) as records:
@@ -212,6 +228,10 @@ def _conditions(context: Context, records: Records, query: Query) -> list[Column
     has_ended = row.ended_at.is_not(None) if view.as_of is None else row.ended_at <= view.as_of
     if query.state == "forgotten":
         conditions += [has_ended, row.superseded_by.is_(None), ~_is_restored(view.as_of)]
+    elif query.state == "pending":
+        conditions.append(row.pending.is_not(None))
+    elif query.state == "ended":
+        conditions.append(among(one.id for one in approval.lately_ended(records)))
     elif query.state == "unused":
         conditions.append(activity.unused(context, records))
     elif query.state == "left out":

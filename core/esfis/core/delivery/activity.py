@@ -8,9 +8,11 @@ from sqlalchemy import ColumnElement
 
 from esfis.core.context import NOBODY, Context
 from esfis.core.delivery.delivered import Conversations
+from esfis.core.projects import names
 from esfis.core.projects.resolver import Project, Projects
 from esfis.core.storage.auxiliary import AuxiliaryDatabase
 from esfis.core.storage.records import Records, among
+from esfis.core.text.words import fold
 from esfis.core.types.caller import Caller
 from esfis.core.types.memory import Match, Memory
 from esfis.core.types.results import Delivery, HookReply, Recall, Route, Use
@@ -99,7 +101,7 @@ def record(
     given: Recall | HookReply,
 ) -> None:
     """Record a delivery, if the caller is an assistant. It never fails."""
-    if caller.source != "mcp" and not caller.client:
+    if not caller.is_assistant:
         return
     items: list[Memory | Match] = [*given.instructions.delivered, *given.memories]
     offered = [item.id for item in items if isinstance(item, Memory)]
@@ -116,6 +118,19 @@ def record(
 
 def deliveries(context: Context, start: int = 0, limit: int = -1) -> list[Delivery]:
     return context.opened(Activity).since(start, limit)
+
+
+def in_project(
+    context: Context, caller: Caller, found: list[Delivery], project: str
+) -> list[Delivery]:
+    """A delivery has the name that its project had then. "everywhere" means those made in none."""
+    with context.reading(caller) as records:
+        projects = records.projects
+        if fold(project) in names.EVERYWHERE:
+            return [one for one in found if not one.project]
+        members = projects.members(projects.existing(project))
+        called = set[str]().union(*map(names.answering, members))
+    return [one for one in found if names.loose(one.project or "") in called]
 
 
 def last_use_by_client(context: Context) -> dict[str, int]:

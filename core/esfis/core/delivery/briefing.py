@@ -2,6 +2,7 @@
 
 from itertools import chain, zip_longest
 
+from esfis.core.access import reach
 from esfis.core.context import NOBODY, Context
 from esfis.core.delivery import activity, handshake, instructions
 from esfis.core.delivery.activity import Activity
@@ -18,12 +19,16 @@ from esfis.core.util import times
 BRIEFING_CHARS = 1200
 # The briefing is chosen from this many of the latest facts, and as many of the most used.
 CONSIDERED = 20
+ANY_ASSISTANT = Caller("mcp", "any assistant")
 
 
 def standing_instructions(context: Context, caller: Caller, budget: int) -> Instructions:
     with context.reading(caller) as records:
         here = records.projects.current
-        standing = instructions.Queue(records.instructions(View()), here, budget).deliver()
+        is_user = not caller.is_assistant
+        standing = instructions.Queue(
+            _standing(records), here, budget, is_for_user=is_user
+        ).deliver()
         project = activity.project_label(records.projects, here)
     activity.record(context, caller, project, "handshake", HookReply(standing, ()))
     return standing
@@ -36,7 +41,7 @@ def start(context: Context, caller: Caller, handshake_budget: int) -> HookReply 
     """
     most_used = context.opened(Activity).most_found()
     with context.reading(caller) as records:
-        here, standing = records.projects.current, records.instructions(View())
+        here, standing = records.projects.current, _standing(records)
         carried, due = _at_start(standing, here, handshake_budget)
         facts = _briefing(records, here, most_used) if here else []
         project = activity.project_label(records.projects, here)
@@ -69,7 +74,8 @@ def preview(context: Context, project: str) -> Opening:
     with context.reading(NOBODY) as records:
         place = records.projects.resolve(project)
         here = records.projects.as_current(place) if place else None
-        standing = records.instructions(View())
+        records = reach.limited(records, ANY_ASSISTANT, here)
+        here, standing = records.reach.here, _standing(records)
         facts = _briefing(records, here, most_used) if here else []
     carried, due = _at_start(standing, here, handshake.BUDGET)
     return Opening(
@@ -80,6 +86,10 @@ def preview(context: Context, project: str) -> Opening:
         used=instructions.size(carried.delivered),
         budget=handshake.BUDGET,
     )
+
+
+def _standing(records: Records) -> list[Memory]:
+    return records.to_follow(records.unasked().instructions(View()))
 
 
 def _at_start(

@@ -14,7 +14,7 @@ RECALL_BUDGET = 4000
 class Queue:
     """The instructions in the order of delivery: the pinned, the global, the current project's.
 
-    Outside any project, every project's instructions follow the global ones if they all fit.
+    Outside any project, the user also gets every project's, if they all fit.
     `instructions` come newest first, and `by_relevance` may put a group in a better order.
     """
 
@@ -24,6 +24,8 @@ class Queue:
         here: Project | None,
         budget: int,
         by_relevance: Callable[[Sequence[Memory]], Sequence[Memory]] = lambda group: group,
+        *,
+        is_for_user: bool = False,
     ) -> None:
         everywhere = [memory for memory in instructions if memory.project_id is None]
         keys = here.keys | here.enclosing_keys if here else ()
@@ -36,14 +38,15 @@ class Queue:
         # Other projects' instructions are delivered only if they match the question.
         others = [memory for memory in instructions if memory.id not in due]
         self.optional = _once(others, lambda memory: (memory.project, memory.text))
-        if here is None and size([*everywhere, *self.optional]) <= budget:
+        self._wants_all = is_for_user and here is None
+        if self._wants_all and size([*everywhere, *self.optional]) <= budget:
             self.due = [*everywhere, *sorted(self.optional, key=lambda m: m.project or "")]
             self.optional = []
         else:
             first = by_relevance(everywhere) if size(everywhere) > budget else everywhere
             self.due = [*first, *by_relevance(own)]
         self.due.sort(key=lambda memory: not memory.pinned_at)
-        self._here, self._budget = here, budget
+        self._budget = budget
 
     def deliver(self, matching: Sequence[Memory] = ()) -> Instructions:
         """As many as fit the budget. `matching` are the optional ones that match the question."""
@@ -52,7 +55,7 @@ class Queue:
             if (needed := size([memory])) <= room:
                 delivered.append(memory)
                 room -= needed
-        wanted = len(self.due) + len(matching if self._here else self.optional)
+        wanted = len(self.due) + len(self.optional if self._wants_all else matching)
         return Instructions(tuple(delivered), wanted - len(delivered))
 
 
@@ -75,7 +78,7 @@ def size(memories: Collection[Memory]) -> int:
 
 def left_out(standing: Sequence[Memory], projects: Projects, budget: int) -> frozenset[int]:
     """The ids of those that miss the start of a conversation, in some place where they apply."""
-    by_key = defaultdict(list)
+    by_key, standing = defaultdict(list), [memory for memory in standing if not memory.pending]
     for memory in standing:
         by_key[memory.project_id].append(memory)
     everywhere = by_key.pop(None, [])

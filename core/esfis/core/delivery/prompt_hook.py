@@ -21,7 +21,6 @@ MAX_MEMORIES = 5
 # Nobody asked for these memories, so being the best of the store is not enough. One must be this
 # close to the prompt by itself: its cosine, plus a third of the share of the words that it holds.
 CLOSE = 0.4
-CLOSE_FROM_ELSEWHERE = 0.5  # for another project's
 # These scores stand in for closeness: for a direct question, and when there is no model.
 ANSWERS = 0.75
 LEAST_SCORE = 0.35
@@ -37,7 +36,7 @@ def answer(context: Context, caller: Caller, prompt: str) -> HookReply:
     if not prompt.strip("\0 \t\r\n") or _NOT_A_PROMPT.match(prompt.strip()):
         return _NOTHING
     text = _question(prompt)
-    with lookup.searching(context, caller, text, None, View()) as search:
+    with lookup.searching(context, caller, text, None, View(), is_asked=False) as search:
         found = answers.answer(search, search.facts, MAX_MEMORIES)
         queue = instructions.Queue(search.instructions(View()), search.here, MAX_CHARS)
         standing, change = queue.deliver().delivered, last_change(search.records.db)
@@ -81,8 +80,6 @@ def _own_words(question: Question) -> list[str]:
 
 def _worth_giving(search: Search, found: Found) -> set[int]:
     """The ids of the ranked memories that are close enough to be given unasked."""
-    elsewhere = ~(search.index.in_projects([None]) | search.of_project(search.here))
-    elsewhere &= ~search.of_project(search.named)
     worth = set()
     for result in found.rankings:
         question, signals = result.evidence.question, result.evidence.signals
@@ -94,8 +91,6 @@ def _worth_giving(search: Search, found: Found) -> set[int]:
                 continue
             if signals.meaning is None or signals.tokens is None:
                 is_close = one.score >= LEAST_SCORE
-            elif search.here and elsewhere[search.index.rows([one.id])[0]]:
-                is_close = signals.meaning[one.place] + words / 3 >= CLOSE_FROM_ELSEWHERE
             else:
                 is_close = signals.meaning[one.place] + words / 3 >= CLOSE
                 is_close |= is_asked and one.score >= ANSWERS

@@ -1,5 +1,6 @@
 """Answers a question: the standing instructions, then the facts that bear on it, if any."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from esfis.core.context import Context
@@ -15,6 +16,7 @@ from esfis.core.types.results import Recall
 
 MAX_LIMIT = 200
 OTHER_PROJECTS_INSTRUCTIONS = 5
+MATCHES_COUNTED = 10  # in the other projects together
 
 
 def recall(
@@ -32,8 +34,9 @@ def recall(
         found = answers.answer(search, search.facts, min(limit, MAX_LIMIT))
         # Whatever facts were asked for, the instructions to follow are those in force.
         standing = search.instructions(View(view.as_of))
+        budget, is_user = instructions.RECALL_BUDGET, not caller.is_assistant
         queue = instructions.Queue(
-            standing, search.here, instructions.RECALL_BUDGET, search.by_relevance
+            standing, search.here, budget, search.by_relevance, is_for_user=is_user
         )
         returned = {match.memory.id for match in found.matches}
         here = activity.project_label(search.records.projects, search.here)
@@ -43,9 +46,22 @@ def recall(
             search.notice(context.model.unavailable_reason),
             tuple(explanation(search.records, one, returned) for one in found.rankings if explain),
             found.selection,
+            _in_other_projects(context, search),
         )
     activity.record(context, caller, here, "recall", result)
     return result
+
+
+def _in_other_projects(context: Context, search: Search) -> dict[str, int]:
+    """How many memories the same question would find in each project that it has not named."""
+    if not (records := search.records.elsewhere()):
+        return {}
+    if not search.questions:
+        return records.count_by_label(search.view, ())
+    index = context.index(records, search.index.tag)
+    others = Search(records, index, search.view, None, search.questions)
+    matches = others.find(others.visible, MATCHES_COUNTED).matches
+    return dict(Counter(match.memory.project or "" for match in matches).most_common())
 
 
 def _asked_for(search: Search, others: Sequence[Memory]) -> list[Memory]:
@@ -56,5 +72,5 @@ def _asked_for(search: Search, others: Sequence[Memory]) -> list[Memory]:
     """
     wanted = search.mask_of(others)
     if search.here:
-        wanted &= search.of_project(search.named)
+        wanted &= search.index.in_projects({key for one in search.all_named for key in one.keys})
     return search.find(wanted, OTHER_PROJECTS_INSTRUCTIONS).sure() if wanted.any() else []

@@ -76,10 +76,11 @@ Give a long text a one-line `summary`. Set `confidence` to \
         "Projects",
         "",
         """\
-A memory applies everywhere unless you pass `project`. Use `"current"` for what holds only in this \
-repository, such as its commands and conventions, and leave it out for what is about the user. \
-Facts from other projects come back labelled, when the question points there or they may be of use \
-anywhere: do not take them to hold here.""",
+What you save belongs to the project that you work in. For what is about the user, pass `project` \
+as `"everywhere"`. A recall searches this project and what applies everywhere. If it ends with \
+"Also in other projects", name one in `project` to search there too. Those facts come back \
+labelled: do not take them to hold here.
+An instruction that would reach beyond where it was given is pending until the user approves it.""",
     ),
     Rule(
         "Permanence and expiry",
@@ -142,6 +143,11 @@ SHORT_RULES = " ".join([PURPOSE, *(rule.short for rule in RULES if rule.short)])
 
 # Claude Code distrusts orders in a hook's output, so this reminder only states facts.
 REMINDER = "Nothing has been saved in esfis for a while. Its remember tool keeps what will matter."
+
+WAITING = (
+    "Beyond where it was given, it applies only once the user approves it. Tell them that it waits "
+    "in the esfis window, or for the command: esfis --approve {id}"
+)
 
 # The user can give this text to a client that ignores a server's instructions in the handshake.
 POINTER = "\n".join(

@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+
+from sqlalchemy import ColumnElement
 
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput, StoreError
@@ -14,11 +17,12 @@ from esfis.core.importers.readers import described
 from esfis.core.importers.readers.input_file import InputFile
 from esfis.core.memories import labels
 from esfis.core.messages import system_cause
+from esfis.core.storage import exports
 from esfis.core.storage.records import View
 from esfis.core.text.words import fold
 from esfis.core.types import lines
 from esfis.core.types.caller import Caller
-from esfis.core.types.memory import LABELS, Memory
+from esfis.core.types.memory import LASTING_LABELS, Memory
 from esfis.core.types.results import Exported, Progress
 from esfis.core.util import archives
 from esfis.core.util.files import private, real
@@ -26,20 +30,32 @@ from esfis.core.util.files import private, real
 NAME_CHARS = 50
 
 
-def export(context: Context, caller: Caller, folder: Path, progress: Progress) -> Exported:
+def export(
+    context: Context, caller: Caller, folder: Path, project: str | None, progress: Progress
+) -> Exported:
     """Write the missing notes, and remove the outdated ones that the user has not touched."""
     if os.path.isfile(folder):
         raise InvalidInput("Cannot export to {path}: it is a file, not a folder.", path=folder)
+    with context.reading(caller) as records:
+        chosen = [records.only_of(project)] if project else []
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return _export(context, caller, real(folder), progress)
+        with suppress(OSError):  # a home that cannot be written must still be exported
+            exports.record(context.home, real(folder))
+        return _export(context, caller, real(folder), chosen, progress)
     except OSError as error:
         raise StoreError(
             "Cannot write to {path}: {cause}.", path=folder, cause=system_cause(error)
         ) from error
 
 
-def _export(context: Context, caller: Caller, folder: Path, progress: Progress) -> Exported:
+def _export(
+    context: Context,
+    caller: Caller,
+    folder: Path,
+    chosen: Sequence[ColumnElement[bool]],
+    progress: Progress,
+) -> Exported:
     earlier = {}
     for path in folder.glob("*.md"):
         with suppress(InvalidInput, OSError):  # a file that is not a note is not ours
@@ -53,6 +69,7 @@ def _export(context: Context, caller: Caller, folder: Path, progress: Progress) 
 
     with context.reading(caller) as records:
         everything = records.page(View(ended=True), (), None, 0).memories
+        its_own = {one.id for one in (records.select(*chosen) if chosen else everything)}
         places = {key: records.projects.of(key) for key in {m.project_id for m in everything}}
         own_ids = {path: records.id_of(note.uid) for path, note in earlier.items()}
     active = {memory.uid: memory for memory in everything if memory.active}
@@ -63,6 +80,7 @@ def _export(context: Context, caller: Caller, folder: Path, progress: Progress) 
         path
         for path, note in earlier.items()
         if (note.uid not in active or _has_other_labels(active[note.uid], note))
+        and (note.uid not in active or own_ids[path] in its_own)
         and not note.is_touched
         and path.name.startswith(f"{own_ids[path]}-")
         and str(path) not in imported
@@ -74,7 +92,9 @@ def _export(context: Context, caller: Caller, folder: Path, progress: Progress) 
 
     # A note that was edited and imported again stands for the memory that it became.
     present = {note.uid for note in earlier.values()} | set(map(str, earlier))
-    missing = [memory for memory in active.values() if not present & {memory.uid, memory.path}]
+    # An import would take a pending instruction for an approved one.
+    wanted = [memory for memory in active.values() if memory.id in its_own and not memory.pending]
+    missing = [memory for memory in wanted if not present & {memory.uid, memory.path}]
     for done, memory in enumerate(missing, 1):
         place = places[memory.project_id]
         # With the project's present key, so that merged projects are one in another store too.
@@ -82,11 +102,13 @@ def _export(context: Context, caller: Caller, folder: Path, progress: Progress) 
         _write_new(folder, placed, place.name if place else None)
         progress("Exporting", done, len(missing))
     edited = tuple(sorted(path for path, note in earlier.items() if note.is_touched))
-    return Exported(len(missing), len(active) - len(missing), len(ended), edited)
+    return Exported(len(missing), len(wanted) - len(missing), len(ended), edited)
 
 
 def _has_other_labels(memory: Memory, note: ExportedAs) -> bool:
-    return any((getattr(note, name) or None) != labels.value_of(memory, name) for name in LABELS)
+    return any(
+        (getattr(note, name) or None) != labels.value_of(memory, name) for name in LASTING_LABELS
+    )
 
 
 def _write_new(folder: Path, memory: Memory, project_name: str | None) -> None:

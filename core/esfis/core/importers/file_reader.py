@@ -94,7 +94,7 @@ class FileReader:
         try:
             if reader := self._reader(file, opened):
                 notes = list(reader.read(opened))
-                reading.notes += (replace(one, place=self._place(file, one)) for one in notes)
+                reading.notes += (self._placed(file, one) for one in notes)
                 reading.is_live |= reader.IS_LIVE and not opened.beside
         except InvalidInput as error:
             reading.is_whole = False
@@ -146,16 +146,16 @@ class FileReader:
         first = self._subjects.setdefault(digest(opened.text), name)
         return first if first in name or len(opened.text) > SHORT_CHARS else name
 
-    def _place(self, file: File, note: Note) -> Place:
-        source = file.source
-        if source.everywhere or source.project:
-            return Place(argument=source.project)
-        if place := note.place or file.claude_place:
-            return place
-        # Notes with a description apply everywhere, unless --all has found them.
-        if note.is_statement or (source.all_files and not file.is_named and note.kind):
-            return self._owners.of(file.given, file.path)
-        return EVERYWHERE
+    def _placed(self, file: File, note: Note) -> Note:
+        owner = file.claude_place or self._owners.of(file.given, file.path)
+        is_anyones = owner != EVERYWHERE and not file.claude_place and file.path != PASTED
+        if file.source.everywhere or file.source.project:
+            place = Place(argument=file.source.project)
+        elif is_anyones and not note.exported:
+            place = owner
+        else:
+            place = note.place or owner
+        return replace(note, place=place, repository=owner if is_anyones else None)
 
     def _find_vault(self, folder: Path) -> Path | None:
         if os.path.isdir(folder / ".obsidian"):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from esfis.core.importers.note import file_of
+from esfis.core.memories import approval
 from esfis.core.storage.records import Records
 from esfis.core.types.causes import Cause
 from esfis.core.types.memory import Memory
@@ -97,3 +98,9 @@ def is_corrected(records: Records, imported_id: int, current: Memory) -> bool:
         (one.kind, one.text, one.summary) == (current.kind, current.text, current.summary)
         for one in records.several([imported_id])
     )
+
+
+def with_reworded(records: Records, memory: Memory) -> list[Memory]:
+    """A pending edit, and the file's earlier wording, which has stayed in force meanwhile."""
+    old = approval.reworded(records, memory) if memory.pending else None
+    return [memory, old] if old and old.path else [memory]

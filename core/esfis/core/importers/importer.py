@@ -17,12 +17,12 @@ from esfis.core.importers import rejections
 from esfis.core.importers.difference import Difference
 from esfis.core.importers.discovery import Found
 from esfis.core.importers.file_reader import FileReader, Reading
-from esfis.core.importers.history import History, ImportedNote, as_imported
+from esfis.core.importers.history import History, ImportedNote, as_imported, with_reworded
 from esfis.core.importers.note import Note, digest
 from esfis.core.importers.picks import Picks
 from esfis.core.importers.plan import Decision, Plan
 from esfis.core.importers.rejections import Rejections
-from esfis.core.memories import changes
+from esfis.core.memories import approval, changes
 from esfis.core.messages import Message
 from esfis.core.storage import replay, sources
 from esfis.core.storage.records import Records, last_change
@@ -52,8 +52,11 @@ class Import:
         progress: Progress = lambda *_: None,
         cancel: threading.Event | None = None,
         picks: Picks | None = None,
+        *,
+        is_refresh: bool = False,
     ) -> None:
-        self._picks = picks
+        self._picks, self._is_refresh = picks, is_refresh
+        self._needs_approval = context.config.approve_instructions
         self._kinds = {key.split()[0]: kind for key, kind in picks.kinds.items()} if picks else {}
         self._context, self._caller, self._dry_run = context, caller, dry_run
         self._progress, self._cancel = progress, cancel or threading.Event()
@@ -91,6 +94,7 @@ class Import:
         is_complete = not self._cancel.is_set()
         if is_complete and not self._dry_run:
             self._watch(found, readings)
+            self._approve_asked_for(readings)
         return Imported(
             added=self._counts["added"],
             updated=self._counts["updated"],
@@ -155,7 +159,8 @@ class Import:
             and (memory := as_imported(records, imported))
         ):
             if writer:
-                writer.forget(memory, Cause.DROPPED)
+                for one in with_reworded(records, memory):
+                    writer.forget(one, Cause.DROPPED)
             self._counts["ended"] += 1
             path, kind, project = Path(imported.file or ""), memory.kind, memory.project
             self._statements.append(Statement("ended", memory.text, kind, project, path, key=key))
@@ -169,7 +174,7 @@ class Import:
         for number, batch in enumerate(self._batches(notes)):
             self._progress("Importing", number * BATCH, len(notes))
             pending = [
-                (self._as_picked(note), source)
+                (self._as_chosen(note, source), source)
                 for note, source in batch
                 if not self._plan.is_current(note, source)
             ]
@@ -179,9 +184,23 @@ class Import:
         if notes and not self._cancel.is_set():
             self._progress("Importing", len(notes), len(notes))
 
-    def _as_picked(self, note: Note) -> Note:
-        kind = self._kinds.get(note.key)
-        return replace(note, kind=kind, is_kind_chosen=True) if kind else note
+    def _as_chosen(self, note: Note, source: Source) -> Note:
+        """An instruction that the user has just asked for does not wait for their approval."""
+        if kind := self._kinds.get(note.key):
+            return replace(note, kind=kind, is_kind_chosen=True)
+        if not self._needs_approval or (source.as_instructions and not self._is_refresh):
+            return note
+        if note.repository:
+            return replace(note, waits="always")
+        return replace(note, waits="if global") if self._is_refresh else note
+
+    def _approve_asked_for(self, readings: Sequence[Reading]) -> None:
+        """Asking for instructions also approves those that an earlier import left waiting."""
+        paths = {str(one.path) for one in readings if one.source.as_instructions}
+        if paths and not self._is_refresh:
+            waiting = approval.pending(self._context, self._caller)
+            if ids := [one.id for one in waiting if one.path in paths]:
+                approval.approve(self._context, self._caller, ids)
 
     def _settle(self, pending: Sequence[tuple[Note, Source]]) -> list[int]:
         added = []
@@ -196,13 +215,26 @@ class Import:
                     self._plan.rehearse(decision.content)
                     self._counts["unchanged"] += 1
                     continue
-                memory_id = _write(records, writer, note, decision) if writer else 0
+                memory_id = self._write(records, writer, note, decision) if writer else 0
                 added += [memory_id] if memory_id else []
                 self._remember(note, decision, memory_id or next(self._rehearsed_ids))
                 self._tally(records, note, source, decision)
         if len(added) == BATCH and not self._context.model.is_on_disk():
             time.sleep(TURN_FOR_OTHERS_S)  # with a model, embedding already leaves such a pause
         return added
+
+    def _write(self, records: Records, writer: Writer, note: Note, decision: Decision) -> int:
+        """Carry out a decision. Returns the id of the new memory, or 0 if there is none."""
+        if change := decision.change(note):
+            memory_id = changes.write(
+                records, writer, approval.allowed(self._context, records, change)
+            )
+            return memory_id if decision.content else 0
+        if (
+            decision.follows
+        ):  # record the new path, so that a later edit is recognised as this note's
+            replay.set_origin(writer.db, decision.follows.id, note.origin)
+        return 0
 
     def _remember(self, note: Note, decision: Decision, memory_id: int) -> None:
         """Keep the history in step with what was written."""
@@ -226,6 +258,12 @@ class Import:
                 id=decision.replaces.id,
             )
             self._skipped.append(Skipped(path, reason))
+        if outcome == "foreign":
+            reason = Message(
+                "It is an export inside a repository, and would apply beyond it. If it is "
+                "yours, copy its folder out of the repository, and import that."
+            )
+            self._skipped.append(Skipped(path, reason))
         if not new:
             return
         kind = new.kind or "fact"
@@ -242,7 +280,9 @@ class Import:
             project = records.projects.label(new.project) if new.project else None
             key = rejections.key(note, decision.replaces.text if decision.replaces else "")
             self._statements.append(
-                Statement(outcome, new.text, kind, project, path, new.summary, key)
+                Statement(
+                    outcome, new.text, kind, project, path, new.summary, key, bool(new.pending)
+                )
             )
 
     def _embed(self, ids: Sequence[int]) -> None:
@@ -280,13 +320,3 @@ class Import:
                 and not os.path.lexists(file)
                 and any(records.current_version(imported.id) for imported in said)
             )
-
-
-def _write(records: Records, writer: Writer, note: Note, decision: Decision) -> int:
-    """Carry out a decision. Returns the id of the new memory, or 0 if there is none."""
-    if change := decision.change(note):
-        memory_id = changes.write(records, writer, change)
-        return memory_id if decision.content else 0
-    if decision.follows:  # record the new path, so that a later edit is recognised as this note's
-        replay.set_origin(writer.db, decision.follows.id, note.origin)
-    return 0

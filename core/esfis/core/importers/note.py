@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from esfis.core.types.memory import Confidence, Kind
 
@@ -61,6 +62,9 @@ class Note:
     parts: tuple["Note", ...] = ()  # of a short section: what it would be if it were long
     redacted: tuple[str, ...] = ()
     exported: ExportedAs | None = None
+    repository: Place | None = None  # the one that holds its file, where anyone may have put it
+    # When an instruction that it makes must wait for the user's approval.
+    waits: Literal["never", "if global", "always"] = "never"
 
     @property
     def key(self) -> str:

@@ -36,7 +36,7 @@ _NO_REJECTION = (
 
 @dataclass(frozen=True)
 class Decision:
-    outcome: Literal["added", "updated", "moved", "ended", "unchanged", "conflict"]
+    outcome: Literal["added", "updated", "moved", "ended", "unchanged", "conflict", "foreign"]
     content: Content | None = None  # what to add, if anything
     replaces: Memory | None = None  # in a conflict, the correction that stays
     follows: ImportedNote | None = None  # the note's earlier version
@@ -85,6 +85,8 @@ class Plan:
         if self.is_current(note, source):
             return UNCHANGED
         project = _project(records.projects, note.place or EVERYWHERE)
+        if _is_foreign(records, note, source, project):
+            return Decision("foreign")
         own = self.history.by_origin.get(note.origin)
         if own and own.digest == note.digest:
             return self._placed_anew(records, note, source, own, project)
@@ -136,6 +138,7 @@ class Plan:
             if old.text == note.text and not records.current_version(old.id):
                 cues, pinned_at = content.cues or old.cues, Content.of(old).pinned_at
                 content = replace(content, cues=cues, pinned_at=pinned_at, restores=old.id)
+                content = _keeping_approval(content, old)
         # An exported memory keeps its uid, because it is the same memory in another store.
         is_same = exported and not exported.is_edited and not own_id
         return Decision("added", content, uid=exported.uid if exported and is_same else None)
@@ -212,6 +215,14 @@ def _project(projects: Projects, place: Place) -> Project | None:
     return projects.add(place.key, place.name) if place.key else projects.named(place.name or "")
 
 
+def _is_foreign(records: Records, note: Note, source: Source, project: Project | None) -> bool:
+    """Whether a repository holds another store's export that would apply beyond the repository."""
+    if not (note.exported and note.repository) or source.everywhere or source.project:
+        return False
+    is_own = records.id_of(note.exported.uid)
+    return not is_own and project != _project(records.projects, note.repository)
+
+
 def _edited(
     records: Records, note: Note, source: Source, imported: ImportedNote, project: Project | None
 ) -> Decision:
@@ -225,6 +236,8 @@ def _edited(
             return UNCHANGED
         return Decision("conflict", None, current)
     content = _content(note, source, project, current)
+    for refused in records.several([] if current else [imported.id]):
+        content = replace(content, rewords_uid=refused.rewords_uid if refused.pending else None)
     if not current and note.is_statement:  # the forgotten one stays on record for its document
         return Decision("added", content)
     return Decision("updated" if current else "added", content, current, imported)
@@ -249,6 +262,13 @@ def _kind(note: Note, source: Source, earlier: str | None) -> Kind:
     return "instruction" if is_wanted and fits and not is_restated else "fact"
 
 
+def _keeping_approval(content: Content, old: Memory) -> Content:
+    """A version that says the same, in the same place, is as approved as the one before it."""
+    if (content.text, content.kind, content.project) != (old.text, old.kind, old.project_id):
+        return content
+    return replace(content, pending=old.pending or None, rewords_uid=old.rewords_uid)
+
+
 def _content(note: Note, source: Source, project: Project | None, old: Memory | None) -> Content:
     # Only a note of the type "feedback" has no summary. While the type stays, so does the kind,
     # which the user may have chosen.
@@ -265,6 +285,10 @@ def _content(note: Note, source: Source, project: Project | None, old: Memory | 
         expires_at=note.expires_at,
         project=project.key if project else None,
     )
+    is_held = note.waits == "always" or (note.waits == "if global" and not project)
+    if is_held and content.kind == "instruction":
+        content = replace(content, pending=True)
+    content = _keeping_approval(content, old) if old else content
     # Only an exported note states a confidence, cues and a pin. Any other keeps what its previous
     # version was given.
     if ours := note.exported:

@@ -83,7 +83,7 @@ def refresh(context: Context, caller: Caller) -> Imported | None:
     found = discovery.find((source for source in known if os.path.exists(source.path)), None)
     if found.fingerprints.items() <= known.items():
         return None
-    return Import(context, caller).run(found)
+    return Import(context, caller, is_refresh=True).run(found)
 
 
 def _existing(given: str | os.PathLike[str]) -> Path:

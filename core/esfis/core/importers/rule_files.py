@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from esfis.core.importers.note import EVERYWHERE, Place
@@ -52,22 +53,19 @@ class Owners:
         homes = (Path.home() / f".{name}" for name in _ASSISTANTS.split("|"))
         # A global file is often a link into a repository, and is global there too.
         self._global = [(one, files.real(one)) for one in (*_global_files(), *homes)]
-        self._by_folder: dict[Path, Place] = {}
+        self._checkout_at = cache(checkouts.at)
 
     def of(self, path: Path, real: Path) -> Place:
-        if path.parent not in self._by_folder:
-            found = checkouts.at(path.parent)
-            is_in_repository = found and found.git_folder
-            self._by_folder[path.parent] = (
-                Place(folder=path.parent) if is_in_repository else EVERYWHERE
-            )
-        place = self._by_folder[path.parent]
-        return EVERYWHERE if place == EVERYWHERE or self._is_global(path, real) else place
+        found = self._checkout_at(path.parent)
+        is_in_repository = found and found.git_folder and not self._is_global(path, real, found)
+        return Place(folder=path.parent) if is_in_repository else EVERYWHERE
 
-    def _is_global(self, path: Path, real: Path) -> bool:
+    def _is_global(self, path: Path, real: Path, repository: checkouts.Checkout) -> bool:
         if "worktrees" in path.parts:  # assistants keep repositories' worktrees in their folders
             return False
-        return bool(_DOTFILES.search(path.as_posix())) or any(
+        # Anyone can commit a folder called dot_claude, so the repository's own name must say it.
+        is_dotfiles = re.search(r"(?i)dotfiles|chezmoi", repository.folder.name)
+        return bool(is_dotfiles and _DOTFILES.search(path.as_posix())) or any(
             path.is_relative_to(one) or real.is_relative_to(its_real)
             for one, its_real in self._global
         )

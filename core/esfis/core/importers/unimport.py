@@ -9,7 +9,7 @@ from pathlib import Path
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput
 from esfis.core.importers import discovery
-from esfis.core.importers.history import History, ImportedNote, is_corrected
+from esfis.core.importers.history import History, ImportedNote, is_corrected, with_reworded
 from esfis.core.importers.readers.input_file import PASTED
 from esfis.core.storage import sources
 from esfis.core.storage.records import Records
@@ -64,6 +64,8 @@ def unimport(context: Context, caller: Caller, given: str, dry_run: bool) -> Uni
             # One that took this memory's place may have been saved by hand, or be another file's.
             is_users = is_corrected(records, one.id, memory) or memory.path != one.path
             (kept if is_users else forgotten)[memory.id] = memory
+        for edit in records.several(one.id for one in its_own):  # it may wait, or have been refused
+            forgotten |= {old.id: old for old in with_reworded(records, edit)[1:]}
         if dry_run:
             return Unimported(tuple(forgotten.values()), tuple(kept.values()))
         # First stop watching, or a refresh would bring it all back after a crash in between.

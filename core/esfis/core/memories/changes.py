@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from esfis.core.access.reach import RecordsInReach
 from esfis.core.memories import duplicates, labels
-from esfis.core.projects.resolver import Projects
 from esfis.core.storage import citations
 from esfis.core.storage.log import Entry
 from esfis.core.storage.records import Records, View
@@ -41,13 +41,25 @@ class Change:
     note: NoteVersion | None = None
 
 
-def placed(draft: Draft, caller: Caller, projects: Projects) -> Draft:
-    """A copy of the draft that records who saves it, and the present key of its project."""
-    stated = draft.project
-    project = projects.resolve(stated) if stated else projects.of(draft.content.project)
-    project = project or projects.default
+def placed(draft: Draft, caller: Caller, records: Records, old: Memory | None = None) -> Draft:
+    """A copy of the draft that records who saves it, and the present key of its project.
+
+    With none given, that is the project of `old`, or else the one where an assistant works.
+    """
+    projects, reach = (
+        records.projects,
+        records.reach if isinstance(records, RecordsInReach) else None,
+    )
+    if draft.project:
+        project = projects.resolve(draft.project)
+    else:
+        project = projects.of(old.project_id) if old else reach.here if reach else None
+    if reach and reach.is_walled_in and (draft.project or not old):
+        project = reach.here
+    # `approval` decides whether it really has to wait.
+    pending = caller.is_assistant or None
     key = project.key if project else None
-    return draft.stating(project=key, source=caller.source, client=caller.client)
+    return draft.stating(project=key, source=caller.source, client=caller.client, pending=pending)
 
 
 def adding(records: Records, draft: Draft, old: Memory | None = None) -> Change:
@@ -56,7 +68,9 @@ def adding(records: Records, draft: Draft, old: Memory | None = None) -> Change:
     if old and old.pinned_at and draft.content.kind == "instruction":
         draft = draft.stating(pinned_at=Content.of(old).pinned_at)  # an unpinned twin lacks it
     others = [twin for twin in duplicates.in_force(records, draft.content) if twin != old]
-    if known := next((twin for twin in others if duplicates.covers(twin, draft)), None):
+    # A pending twin stands for this draft only if it would replace the same memory.
+    usable = (twin for twin in others if not (old and twin.pending) or twin.rewords == old.id)
+    if known := next((twin for twin in usable if duplicates.covers(twin, draft)), None):
         return Change(known, tuple(replaced), draft.reason, {"cues": _more_cues(known, draft)})
 
     # The draft says more than its twins, so it replaces them. A write for one project leaves a

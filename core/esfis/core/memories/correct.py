@@ -38,12 +38,11 @@ def correct(
             draft = _edited(old, old_text, draft)
         elif not draft.content.text:
             draft = draft.stating(text=old.text, summary=draft.content.summary or old.summary)
-    draft = draft.stating(project=old.project_id)
 
     saving = Save(context, caller, draft.inheriting(old))
     with context.writing(caller) as (records, writer):
         old = records.get(old.id)  # its labels may have changed meanwhile
-        draft = changes.placed(draft.inheriting(old), caller, records.projects)
+        draft = changes.placed(draft.inheriting(old), caller, records, old)
         change = changes.superseding(records, draft, old)
         saved = saving.write(records, writer, change)
     return saving.with_similar(saved)

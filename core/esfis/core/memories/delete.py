@@ -1,4 +1,4 @@
-"""Deletes memories from the database, or scrubs them from every file."""
+"""Deletes memories from the database, and erases their text from the files."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -9,48 +9,44 @@ from sqlalchemy import Connection, select
 
 from esfis.core.context import Context
 from esfis.core.errors import InvalidInput, MemoryNotFound
-from esfis.core.storage import database, leftovers, replay, sources
+from esfis.core.storage import database, exports, leftovers, replay, sources
 from esfis.core.storage.records import Records
 from esfis.core.storage.schema import memories
 from esfis.core.storage.scrub import scrub_files
 from esfis.core.types.caller import Caller
-from esfis.core.types.memory import Content
+from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Deleted
 from esfis.core.util.home import Home
 
 
-def delete(context: Context, caller: Caller, ids: Sequence[int]) -> Deleted:
-    """Deleting a memory again is no error."""
-    with context.writing(caller) as (records, writer):
-        _check(records, ids)
-        for memory in records.several(sorted(set(ids))):
-            writer.delete(memory)
-        remaining = _other_versions(records, ids)
-    with context.transactions.exclusive() as db:
-        unclean = () if database.wipe_free_space(db) else (context.home.database,)
-    return Deleted(tuple(sorted(set(ids))), remaining, unclean)
+def delete(context: Context, caller: Caller, ids: Sequence[int], *, is_scrub: bool) -> Deleted:
+    """Delete memories, erase their text, and report what is left. It may be repeated.
 
-
-def scrub(context: Context, caller: Caller, ids: Sequence[int]) -> Deleted:
-    """Delete memories with their earlier versions, erase their text, and report what is left.
-
-    A scrub may follow a delete, and may be repeated.
+    A scrub takes their earlier versions too.
     """
     with context.writing(caller) as (records, writer):
         _check(records, ids)
-        doomed = set().union(*map(records.earlier_ids, ids))
+        doomed = records.with_earlier_ids(ids) if is_scrub else set(ids)
         present = {memory.id: Content.of(memory) for memory in records.several(doomed)}
-        for memory_id in sorted(doomed.difference(replay.scrubbed(writer.db))):
-            writer.scrub(memory_id)
+        done = (replay.scrubbed if is_scrub else replay.erased)(writer.db)
+        for memory_id in sorted(doomed.difference(done)):
+            writer.delete(memory_id, "scrub" if is_scrub else "erase")
         remaining = _other_versions(records, ids)
     return replace(erase(context, doomed, present), remaining_versions=remaining)
 
 
+def of_project(context: Context, caller: Caller, project: str) -> list[Memory]:
+    """What deleting a project takes: its memories in every state, newest first."""
+    with context.reading(caller) as records:
+        return records.select(records.only_of(project))
+
+
 def erase(context: Context, doomed: set[int], present: Mapping[int, Content]) -> Deleted:
-    """Erase the text of memories whose scrub is on record. `present` has what their rows said."""
+    """Erase the text of memories whose delete is on record. `present` has what their rows said."""
     home = context.home
     with context.transactions.exclusive() as db:
         scrubbed = scrub_files(db, home, doomed)
+        uids = [uid for one, uid in replay.erased(db).items() if uid and one in doomed]
         contents = [*present.values(), *scrubbed.contents]
         notes = {content.path for content in contents if content.path and content.path.strip()}
         unclean = scrubbed.unclean + _stop_refreshing(db, home, notes)
@@ -60,8 +56,9 @@ def erase(context: Context, doomed: set[int], present: Mapping[int, Content]) ->
     texts = {text for one in contents for text in (one.text, one.summary) if text and text.strip()}
     unknown = {one: uid for one, uid in scrubbed.unknown.items() if one not in present}
     with home.explaining_failures():
-        left = leftovers.find(home, texts)
+        left = leftovers.find(home, texts, scrubbed.clean)
         unclean += leftovers.copies_of(home, list(filter(None, unknown.values())), scrubbed.clean)
+        unclean += exports.holding(home, texts, uids)
     if left.memories & doomed:  # a line with the id and the text, but with another uid
         unclean.append(home.log)
     unclean += left.files + [Path(note) for note in sorted(notes) if os.path.exists(note)]

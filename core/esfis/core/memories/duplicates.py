@@ -15,12 +15,18 @@ DETAILS = ("kind", "summary", "confidence")
 
 
 def ever_saved(records: Records, content: Content) -> list[Memory]:
-    """The twins of `content`: memories with the same words, in a scope that overlaps its own."""
-    place = records.projects.of(content.project)
+    """The twins of `content`: memories with the same words, in a scope that overlaps its own.
+
+    A sealed project keeps its own, or their cues and summaries would pass to a global memory.
+    """
+    projects = records.projects
+    place = projects.of(content.project)
+    same = records.naming(place).saying_the_same(content.text, View(ended=True))
     return [
         memory
-        for memory in records.saying_the_same(content.text, View(ended=True))
-        if place is None or records.projects.of(memory.project_id) in (None, place)
+        for memory in same
+        if (its := projects.of(memory.project_id)) in (None, place)
+        or not (place or projects.is_sealed(its))
     ]
 
 
@@ -42,6 +48,7 @@ def covers(twin: Memory, draft: Draft) -> bool:
         and (new.expires_at in (None, old.expires_at) or _is_same_duration(old, new))
         and not (draft.permanent and old.expires_at)
         and not (new.pinned_at and not old.pinned_at)
+        and not (old.pending and not new.pending)
     )
 
 
@@ -53,10 +60,13 @@ def redundant(records: Records, one: Memory, other: Memory) -> tuple[Memory, Mem
     kept, ended = sorted((one, other), key=_weight, reverse=True)
     if not (one.active and other.active and duplicates.says_the_same(one.text, other.text)):
         return None
+    if one.pending or other.pending:  # approving it ends its twins
+        return None
     if records.projects.of(kept.project_id) == records.projects.of(ended.project_id):
         return kept, ended
     is_covered = kept.project_id is None and covers(kept, Draft(Content.of(ended)))
-    return (kept, ended) if is_covered else None
+    is_sealed = records.projects.is_sealed(records.projects.of(ended.project_id))
+    return (kept, ended) if is_covered and not is_sealed else None
 
 
 def has_the_same_details(one: Memory, other: Memory) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from esfis.core.context import Context
+from esfis.core.memories import approval
 from esfis.core.types.caller import Caller
 from esfis.core.types.memory import Memory
 
@@ -13,6 +14,7 @@ def forget(
     with context.writing(caller) as (records, writer):
         for memory in map(records.get, ids):
             if memory.active:
+                approval.check_may_end(records, memory)
                 writer.forget(memory, reason)
             elif memory.superseded_by:
                 raise records.conflict(memory)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from esfis.core.storage import labels
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
-from esfis.core.types.memory import Content, Memory
+from esfis.core.types.memory import LASTING_LABELS, Content, Memory
 
 
 def value_of(memory: Memory, name: str) -> object:
@@ -26,7 +26,7 @@ def outrank(records: Records, writer: Writer, memory_id: int, earlier: Iterable[
     for old in earlier:
         for name, theirs in labels.in_force(writer.db, old).items():
             ours = labels.in_force(writer.db, memory_id).get(name)
-            if ours is None or ours < theirs:
+            if name in LASTING_LABELS and (ours is None or ours < theirs):
                 memory = records.get(memory_id)
                 if value_of(memory, name) == theirs.value:
                     writer.record(theirs.entry(memory.id, memory.uid, memory.text))
@@ -43,6 +43,6 @@ def pass_on(records: Records, writer: Writer, memory_id: int) -> None:
     for memory in records.several(sorted(records.later_ids(memory_id))):
         ours = labels.in_force(writer.db, memory.id)
         for name, theirs in changed.items() if memory.active else ():
-            is_greater = name not in ours or ours[name] < theirs
+            is_greater = name in LASTING_LABELS and (name not in ours or ours[name] < theirs)
             if is_greater and (name != "pinned_at" or memory.kind == "instruction"):
                 writer.record(theirs.entry(memory.id, memory.uid, memory.text))

@@ -22,16 +22,21 @@ def searching(
     project: str | None,
     view: View,
     hints: Sequence[str] = (),
+    *,
+    is_asked: bool = True,
 ) -> Iterator[Search]:
     """Embed the question, and then hold the store while the block searches it."""
     embedder = context.model.embedder() if question else None
     questions = _questions(context, caller, embedder, question, hints, view) if question else []
     for is_first_try in (True, False):
         with context.reading(caller) as records:
+            here = records.projects.resolve(project) if project else records.projects.current
+            named = records.projects.mentioned(" ".join(one.text for one in questions))
+            records = records.naming(here, *named) if is_asked else records.unasked()
+            named = [one for one in named if records.barred.keys.isdisjoint(one.keys)]
             index = context.index(records, embedder.tag if embedder else None)
             if not (is_first_try and embedder and backfill.is_due(index)):
-                here = records.projects.resolve(project) if project else records.projects.current
-                yield Search(records, index, view, here, questions)
+                yield Search(records, index, view, here, questions, named)
                 return
         backfill.ready_embedder(context, with_passages=True)  # with the store released
 

@@ -1,4 +1,4 @@
-"""Lists, renames and merges projects."""
+"""Lists, renames, merges and seals projects."""
 
 import logging
 import os
@@ -12,6 +12,7 @@ from esfis.core.memories import changes, duplicates
 from esfis.core.projects import names as names
 from esfis.core.projects.catalog import ProjectRecord, is_folder
 from esfis.core.projects.resolver import Project, Projects
+from esfis.core.projects.seals import Seal
 from esfis.core.settings import drop_aliases, stored_aliases
 from esfis.core.storage.records import Records, View
 from esfis.core.storage.transactions import Writer
@@ -26,11 +27,14 @@ logger = logging.getLogger(__name__)
 
 
 def listing(context: Context, caller: Caller) -> list[ProjectInfo]:
-    """The projects that have a memory in any state, by name. Each known folder is looked at."""
+    """The projects that have a seal or a memory in any state, by name. It looks at each folder."""
     with context.reading(caller) as records:
         projects = records.projects
         projects.catalog.look_at(f for one in projects.catalog.known for f in one.folders)
-        used = filter(None, map(projects.of, records.count_by_project(View(ended=True))))
+        sealed = filter(projects.catalog.get, projects.seals.sealed_keys)
+        used = filter(
+            None, map(projects.of, (*records.count_by_project(View(ended=True)), *sealed))
+        )
         in_force = records.count_by_project(View())
         found = [_info(projects, project, in_force) for project in set(used)]
     return sorted(found, key=lambda info: (fold(info.name), info.id))
@@ -43,7 +47,8 @@ def rename(context: Context, caller: Caller, old: str, new: str) -> ProjectInfo:
         )
     with context.writing(caller) as (records, _):
         projects = records.projects
-        project = _existing(projects, old, with_memories=True)
+        if not projects.has_memories(project := projects.existing(old)):
+            raise InvalidInput("The project {name!r} has no memories yet.", name=project.name)
         others = filter(None, map(projects.of, records.count_by_project(View(ended=True))))
         if any(names.loose(one.name) == names.loose(new) for one in others if one != project):
             raise InvalidInput(
@@ -58,7 +63,7 @@ def merge(context: Context, caller: Caller, source: str, into: str) -> ProjectIn
     """Merging two that are already one is no error, so an interrupted merge can be repeated."""
     with context.writing(caller) as (records, writer):
         projects = records.projects
-        merged, target = _existing(projects, source), _existing(projects, into)
+        merged, target = projects.existing(source), projects.existing(into)
         head = projects.catalog[target.key]
         if merged != target:
             _choose_name(projects, target, head.name, *projects.members(merged))
@@ -67,6 +72,18 @@ def merge(context: Context, caller: Caller, source: str, into: str) -> ProjectIn
                 projects.catalog.merge(known, head)
         _end_twins(records, writer, target.key)
         return _present_info(records, target)
+
+
+def seal(context: Context, caller: Caller, argument: str, is_wanted: bool) -> ProjectInfo:
+    with context.writing(caller) as (records, _):
+        projects = records.projects
+        project = projects.existing(argument)
+        # The choice is dated after every earlier one, even if another device's clock is ahead.
+        at = max(times.now(), projects.seals.of(project.keys).at + 1)
+        keys = projects.own_keys(project) | (project.keys & projects.seals.sealed_keys)
+        projects.seals.choose(keys, Seal(at, is_wanted))
+        projects.catalog.share(projects.catalog[project.key], [], [])  # it may have no memory yet
+        return _present_info(records, project)
 
 
 class Split(NamedTuple):
@@ -108,7 +125,7 @@ def merge_aliases(context: Context) -> None:
 
 
 def _merge_alias(projects: Projects, new: str, old: str, *, is_chained: bool) -> None:
-    target = projects.resolve(old) if is_chained else _existing(projects, old)
+    target = projects.resolve(old) if is_chained else projects.existing(old)
     if target and (merged := projects.resolve(new)) and merged != target:
         head, members = projects.catalog[target.key], projects.members(merged)
         if names.loose(head.name) == names.loose(PurePath(old).name):  # an alias gave NEW's name
@@ -121,17 +138,6 @@ def _choose_name(projects: Projects, project: Project, name: str, *others: Proje
     """The choice is dated after every earlier one, even if another device's clock is ahead."""
     earlier = (one.renamed_at + 1 for one in (*projects.members(project), *others))
     projects.catalog.rename(projects.catalog[project.key], name, max(times.now(), *earlier))
-
-
-def _existing(projects: Projects, argument: str, *, with_memories: bool = False) -> Project:
-    project = projects.find(argument)
-    if project is None:
-        raise InvalidInput(
-            "There is no project {name!r}. See esfis --projects", name=argument[:200]
-        )
-    if with_memories and not projects.has_memories(project):
-        raise InvalidInput("The project {name!r} has no memories yet.", name=project.name)
-    return project
 
 
 def _end_twins(records: Records, writer: Writer, key: str) -> None:
@@ -166,5 +172,6 @@ def _info(projects: Projects, project: Project, in_force: Counter[str]) -> Proje
         folders=tuple(map(Path, folders)),
         remote=next((remote for known in members for remote in known.remotes), None),
         memories=sum(in_force[key] for known in members for key in known.keys),
+        sealed=projects.is_sealed(project),
         missing=bool(was_here) and not any(map(os.path.isdir, folders)),
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from esfis.core.context import Context
 from esfis.core.errors import EsfisError
-from esfis.core.memories import changes, review
+from esfis.core.memories import approval, changes, review
 from esfis.core.search import passages, vectors
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
@@ -32,6 +32,7 @@ class Save:
 
     def write(self, records: Records, writer: Writer, change: changes.Change) -> Saved:
         """Carry out the change, and store the new memory's vector in the same transaction."""
+        change = approval.allowed(self._context, records, change)
         memory = records.get(changes.write(records, writer, change))
         is_new = isinstance(change.result, Content)
         # A name or a path that meant no project may be a slip, so the caller is told.
@@ -56,9 +57,9 @@ class Save:
     def with_similar(self, saved: Saved) -> Saved:
         """Add the similar memories to the result. Call it once the write has been committed."""
         with suppress(EsfisError):  # an error now would tell the caller that nothing was saved
-            return replace(
-                saved, similar=review.similar_to(self._context, self._caller, saved.memory)
-            )
+            similar = review.similar_to(self._context, self._caller, saved.memory)
+            others = (one for one in similar if one.memory.id != saved.memory.rewords)
+            return replace(saved, similar=tuple(others))
         return saved
 
 
@@ -70,15 +71,14 @@ def _parts(item: Content | Memory) -> dict[int, str]:
 def remember(context: Context, caller: Caller, draft: Draft, supersedes: int | None) -> Saved:
     saving = Save(context, caller, draft)
     with context.writing(caller) as (records, writer):
-        draft = changes.placed(draft, caller, records.projects)
         if supersedes is None:
-            change = changes.adding(records, draft)
+            change = changes.adding(records, changes.placed(draft, caller, records))
         else:
             old = records.get(supersedes)
-            # An instruction must not become a fact just because the caller left out the kind.
-            cues = old.cues if draft.content.cues is None else draft.content.cues
-            draft = draft.stating(kind=draft.content.kind or old.kind, cues=cues)
-            change = changes.superseding(records, draft, old)
+            # The old memory's confidence says nothing of the new one, nor an expiry that is past.
+            kept = replace(old, confidence=None, expires_at=None if old.expired else old.expires_at)
+            draft = draft.inheriting(kept)
+            change = changes.superseding(records, changes.placed(draft, caller, records, old), old)
         saved = saving.write(records, writer, change)
     return saving.with_similar(saved)
 

@@ -15,7 +15,7 @@ def preview(context: Context, caller: Caller, text: str, project: str | None) ->
     """What saving a text would say. Nothing is written."""
     draft = Draft.checked(text, project=project)
     with context.reading(caller) as records:
-        result = changes.adding(records, changes.placed(draft, caller, records.projects)).result
+        result = changes.adding(records, changes.placed(draft, caller, records)).result
     if isinstance(result, Memory):
         return Preview(result, ())
     return Preview(None, review.similar_to_text(context, caller, draft.content.text))

@@ -14,6 +14,7 @@ from pathlib import Path, PurePath
 from esfis.core.projects import checkouts
 from esfis.core.projects.checkouts import Checkout
 from esfis.core.projects.git import RepositoryFingerprint
+from esfis.core.types.memory import STAND_IN
 
 NAMED = "name:"
 ENCODED = "claude:"
@@ -36,7 +37,8 @@ class ProjectRecord:
     merged_keys: list[str] = field(default_factory=list)
     former_names: list[str] = field(default_factory=list)
     renamed_at: int = 0  # when the user last chose its name. Between devices, the latest wins
-    is_shared: bool = False  # another device has told of it, or a key of the gateway is for it
+    is_shared: bool = False  # another device has told of it, or a key or a seal is for it
+    is_bound: bool = False  # a key of the gateway is for it, so it joins no repository by name
 
     @property
     def keys(self) -> list[str]:
@@ -54,6 +56,11 @@ class ProjectRecord:
 
 def is_folder(key: str) -> bool:
     return not key.startswith((NAMED, ENCODED))
+
+
+def stands_in_for(key: str) -> str | None:
+    """The name or the key that an assistant gave for a sealed project, if this key came of that."""
+    return key.removeprefix(NAMED).removesuffix(STAND_IN) if key.endswith(STAND_IN) else None
 
 
 def folder_key(folder: Path) -> str:
@@ -148,6 +155,7 @@ class Catalog:
         if source.renamed_at > into.renamed_at:
             self.rename(into, source.name, source.renamed_at)
         into.is_shared |= source.is_shared
+        into.is_bound |= source.is_bound
         into.merged_keys += source.keys
         into.former_names = _distinct(*into.former_names, source.name, *source.former_names)
         into.remotes = _distinct(*into.remotes, *source.remotes)

@@ -90,5 +90,6 @@ def _record(entry: dict[str, Any]) -> ProjectRecord:
         fingerprints=[RepositoryFingerprint(*one) for one in entry.get("marks", [])],
         renamed_at=int(entry.get("renamed_at", 0)),
         is_shared="is_shared" in entry,
+        is_bound="is_bound" in entry,
         **lists,
     )

@@ -1,18 +1,19 @@
 """The projects as callers see them.
 
-The catalog says which folders and keys are one project. Two more links are worked out each time,
+The catalog says which folders and keys are one project. Three more links are worked out each time,
 and never stored, because what is met later can change them:
 
 - A project known only by name applies in every repository that has that name.
 - One known only by Claude Code's encoding of a folder belongs to the one folder that gives it.
+- What an assistant saved for a sealed project's folder, from outside, belongs to that project.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from esfis.core.projects import names as names
-from esfis.core.projects.catalog import ENCODED, NAMED, Catalog, ProjectRecord
+from esfis.core.projects.catalog import ENCODED, NAMED, Catalog, ProjectRecord, stands_in_for
 from esfis.core.text.words import fold
 
 
@@ -28,20 +29,21 @@ class Project:
 class Links:
     """Groups the catalog's entries. New memories are stored under the key of a group's head."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, hidden: Container[ProjectRecord] = ()) -> None:
         self._catalog = catalog
-        self._heads: dict[
-            ProjectRecord, ProjectRecord
-        ] = {}  # only for the entries that are not their own
+        self.known = [one for one in catalog.known if one not in hidden]
+        self._heads: dict[ProjectRecord, ProjectRecord] = {}  # of those that are not their own
         self._followers: defaultdict[ProjectRecord, list[ProjectRecord]] = defaultdict(list)
-        self._shared: defaultdict[ProjectRecord, list[ProjectRecord]] = defaultdict(
-            list
-        )  # name-only entries
+        # The entries that have only a name, by each project that has that name.
+        self._shared: defaultdict[ProjectRecord, list[ProjectRecord]] = defaultdict(list)
         self._labels: dict[ProjectRecord, str] = {}
         self._link_encoded()
         self._link_named()
+        for one in self.known:
+            if (meant := self._stood_in_for(one)) and meant not in hidden:
+                self._join(one, meant)
         self._by_name: defaultdict[str, list[ProjectRecord]] = defaultdict(list)
-        for one in catalog.known:
+        for one in self.known:
             if one not in self._heads:
                 self._by_name[names.loose(one.name)].append(one)
         self.revision = catalog.revision
@@ -62,7 +64,7 @@ class Links:
     def label(self, known: ProjectRecord) -> str:
         head = self.head(known)
         namesakes = self._by_name[names.loose(head.name)]
-        if len(namesakes) == 1:
+        if len(namesakes) == 1 or head not in namesakes:
             return head.name
         if head not in self._labels:
             found = names.labels({self._catalog.id(one): one for one in namesakes})
@@ -71,7 +73,7 @@ class Links:
 
     def called(self, name: str) -> list[ProjectRecord]:
         """The heads that answer to a name. A present name wins over a remote's or a folder's."""
-        wanted, known = names.loose(name), self._catalog.known
+        wanted, known = names.loose(name), self.known
         present = self._by_name.get(wanted, [])
         exact = [one for one in present if fold(one.name) == fold(name)]
         labelled = (one for one in known if fold(self.label(one)) == fold(name))
@@ -88,8 +90,15 @@ class Links:
             self._followers[leader] += moved
             self._heads |= dict.fromkeys(moved, leader)
 
+    def _stood_in_for(self, known: ProjectRecord) -> ProjectRecord | None:
+        return self._catalog.get(stands_in_for(known.key) or "")
+
+    def _is_only_a_name(self, known: ProjectRecord) -> bool:
+        is_tied = known.has_place or known.is_bound or self._stood_in_for(known)
+        return known.key.startswith(NAMED) and not is_tied
+
     def _link_encoded(self) -> None:
-        known = self._catalog.known
+        known = self.known
         if encoded := [one for one in known if one.key.startswith(ENCODED) and not one.has_place]:
             by_encoding = defaultdict(set)
             for one in known:
@@ -101,11 +110,12 @@ class Links:
                     self._join(one, *meant)
 
     def _link_named(self) -> None:
-        known = self._catalog.known
-        if named := {one for one in known if one.key.startswith(NAMED) and not one.has_place}:
+        known = self.known
+        if named := set(filter(self._is_only_a_name, known)):
             by_name = defaultdict(list)
             for one in known:
-                for name in () if one in named else names.lasting(one) | names.labels_of(one):
+                is_name = one.key.startswith(NAMED) and not one.has_place
+                for name in () if is_name else names.lasting(one) | names.labels_of(one):
                     by_name[name].append(one)
             first_called: dict[str, ProjectRecord] = {}  # several devices may each have sent one
             for one in filter(named.__contains__, known):

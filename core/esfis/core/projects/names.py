@@ -89,6 +89,12 @@ def labels_of(project: ProjectRecord) -> set[str]:
     return {loose(end) for folder in project.folders for end in _ends(folder) if "/" in end}
 
 
+def answering(project: ProjectRecord) -> set[str]:
+    """Every name that could mean it."""
+    first = (loose(key.removeprefix(NAMED)) for key in project.keys if key.startswith(NAMED))
+    return lasting(project) | labels_of(project) | set(first)
+
+
 def labels(namesakes: Mapping[str, ProjectRecord]) -> list[str]:
     """For projects with one name, by their ids: the shortest end of a path that only one has."""
     paths = {id: (one.folders or one.remotes or [id])[0] for id, one in namesakes.items()}

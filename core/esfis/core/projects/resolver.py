@@ -1,8 +1,9 @@
 """Which project an argument means, and what to call it."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from esfis.core.errors import InvalidInput
@@ -10,7 +11,9 @@ from esfis.core.projects import checkouts, git
 from esfis.core.projects import names as names
 from esfis.core.projects.catalog import FIRST_TENANT, NAMED, Catalog, ProjectRecord, folder_key
 from esfis.core.projects.links import Links, Project
+from esfis.core.projects.seals import Seals
 from esfis.core.text.words import fold
+from esfis.core.types.memory import STAND_IN
 
 __all__ = ["Project", "Projects"]
 
@@ -21,23 +24,39 @@ class Projects:
     """The projects in the store, as seen by a caller who works in `folder`."""
 
     def __init__(
-        self,
-        catalog: Catalog,
-        stored: Collection[str],
-        folder: Path | None,
+        self, catalog: Catalog, seals: Seals, stored: Collection[str], folder: Path | None
     ) -> None:
-        self.catalog, self._stored = catalog, stored
+        self.catalog, self.seals, self.stored = catalog, seals, stored
         self._around = checkouts.around(folder) if folder else []
         self._here = [catalog.identify(one).key for one in self._around[:1]]
         self._outer = self._repositories(self._around[1:])
         self._met: dict[Path, str | None] = {}
+        self._hidden: Set[ProjectRecord] = frozenset()
+        self._walled_in: Project | None = None
         self._links = Links(catalog)
 
     @property
     def current(self) -> Project | None:
-        if not self._around:
-            return None
+        if self._walled_in or not self._around:
+            return self._walled_in
         return self._enclosed(self._here[0], self._around, self._outer)
+
+    def hide(self, hidden: Set[ProjectRecord]) -> None:
+        """From now on, answer as if these entries of the catalog were not there."""
+        self._hidden, self._links = hidden, Links(self.catalog, hidden)
+
+    def wall_in(self, project: Project) -> None:
+        """From now on, this is the current project, and there is no other."""
+        keys = project.keys | project.enclosing_keys
+        self.hide({one for one in self.catalog.known if keys.isdisjoint(one.keys)})
+        self._walled_in = replace(self._project(project.key), enclosing_keys=project.enclosing_keys)
+
+    def is_sealed(self, project: Project | None) -> bool:
+        return bool(project and self.seals.of(project.keys).is_sealed)
+
+    def own_keys(self, project: Project) -> frozenset[str]:
+        """Its keys, without those of a bare name that other repositories have too."""
+        return frozenset(key for known in self.members(project) for key in known.keys)
 
     def as_current(self, project: Project) -> Project:
         """The project as someone who works in its folder has it, with those that enclose it."""
@@ -46,11 +65,6 @@ class Projects:
             return project
         around = checkouts.around(Path(folder))
         return self._enclosed(project.key, around, self._repositories(around[1:]))
-
-    @property
-    def default(self) -> Project | None:
-        """Where a memory is saved if no project is given. None means everywhere."""
-        return None
 
     def of(self, key: str | None) -> Project | None:
         """The project that a stored key belongs to."""
@@ -100,25 +114,47 @@ class Projects:
                 return self.at(folder)
         return None
 
-    def mentioned(self, text: str) -> Project | None:
-        """The project that a text names, if it names one. Of several, the longest name wins."""
+    def existing(self, argument: str) -> Project:
+        if project := self.find(argument):
+            return project
+        raise InvalidInput(
+            "There is no project {name!r}. See esfis --projects", name=argument[:200]
+        )
+
+    def mentioned(self, text: str) -> list[Project]:
+        """The projects that a text names, the longest name first.
+
+        The current project's name means that one, and no namesake. "shop api" is not "api" too.
+        """
         spoken = names.spoken.__wrapped__(text)  # a question is not kept in the cache
-        found = [one for one in self.catalog.known if names.is_meant(one.name, spoken)]
-        named = sorted((self._project(one.key) for one in found), key=lambda one: -len(one.name))
-        named = [one for one in named if self.has_memories(one)]
-        if named and (here := self.current) in named and here.name == named[0].name:
-            return here  # and not a namesake of it
-        return named[0] if named else None
+        found = (one for one in self._linked().known if names.is_meant(one.name, spoken))
+        named = sorted(
+            {self._project(one.key) for one in found},
+            key=lambda one: (-len(one.name), names.spoken(one.name), one.key),
+        )
+        here, meant = self.current, list[Project]()
+        for name, namesakes in groupby(
+            filter(self.has_memories, named), lambda one: names.spoken(one.name)
+        ):
+            if name in spoken:
+                meant += [here] if here and names.spoken(here.name) == name else namesakes
+                spoken = spoken.replace(name, " ")
+        return meant
 
     def at(self, folder: Path) -> Project | None:
         """The project that holds a folder. None for the home and the root."""
         if folder not in self._met:
             checkout = checkouts.at(folder)
-            self._met[folder] = self.catalog.identify(checkout).key if checkout else None
+            known = self.catalog.identify(checkout) if checkout else None
+            if checkout and known and known in self._hidden:
+                known = self.catalog.add(NAMED + known.key + STAND_IN, checkout.folder.name)
+            self._met[folder] = known.key if known else None
         return self.of(self._met[folder])
 
     def named(self, name: str) -> Project:
-        return self.add(NAMED + fold(name), name)
+        """A hidden project's name gives a stand-in, which behaves as a new project would."""
+        is_taken = any(names.loose(name) in names.answering(one) for one in self._hidden)
+        return self.add(NAMED + fold(name) + STAND_IN * is_taken, name)
 
     def add(self, key: str, name: str | None = None) -> Project:
         """The project for a key that the store may not have met."""
@@ -126,19 +162,19 @@ class Projects:
 
     def has_memories(self, project: Project) -> bool:
         """Whether any memory was ever saved in it, before this transaction."""
-        return any(key in self._stored for key in project.keys)
+        return any(key in self.stored for key in project.keys)
 
     def may_be_a_slip(self, project: Project) -> bool:
         """Whether it is new, and has only a name or a path that leads nowhere."""
-        return not self.has_memories(project) and not any(
-            os.path.isdir(folder) for known in self.members(project) for folder in known.folders
-        )
+        folders = [folder for known in self.members(project) for folder in known.folders]
+        folders += (str(folder) for folder, key in self._met.items() if key == project.key)
+        return not self.has_memories(project) and not any(map(os.path.isdir, folders))
 
     def closest(self, project: Project) -> str | None:
         """The label of the project whose name was most likely meant in place of this one's."""
         from difflib import get_close_matches
 
-        heads = (self._project(one.key) for one in self.catalog.known)
+        heads = (self._project(one.key) for one in self._linked().known)
         others = {names.loose(one.name): one.key for one in heads if one != project}
         wanted, current = names.loose(project.name), self.current
         partial = [
@@ -168,22 +204,23 @@ class Projects:
 
     def _linked(self) -> Links:
         if self._links.revision != self.catalog.revision:
-            self._links = Links(self.catalog)
+            self._links = Links(self.catalog, self._hidden)
         return self._links
 
     def _by_id(self, argument: str) -> Project | None:
         """The project that has this key or id, which is usually a folder."""
         if known := self.catalog.get(argument):
             self.catalog.look_at([argument])  # a path means whatever is in that folder now
-            return self._project((self.catalog.last_seen_at(argument) or known).key)
-        known = self.catalog.get(argument.removesuffix(FIRST_TENANT))
-        return self._project(known.key) if known else None
+            known = self.catalog.last_seen_at(argument) or known
+        else:
+            known = self.catalog.get(argument.removesuffix(FIRST_TENANT))
+        return self._project(known.key) if known and known not in self._hidden else None
 
     def _is_path(self, argument: str) -> bool:
         return names.is_path(argument)
 
     def _choices(self, namesakes: list[ProjectRecord]) -> list[str]:
-        ids = sorted(self.catalog.id(one) for one in namesakes if one.has_place)
+        ids = sorted(self.catalog.id(one) for one in namesakes if one.has_place or one.is_bound)
         return ids or [one.key for one in namesakes]
 
     def _by_name(self, argument: str) -> ProjectRecord | None:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from esfis.core.search import intent, overview, word_match
+from esfis.core.search import intent, overview
 from esfis.core.search.index import best_rows
-from esfis.core.search.intent import Intent
+from esfis.core.search.intent import Overview
 from esfis.core.search.question import Question
 from esfis.core.search.ranking import Ranking
 from esfis.core.search.snapshot import Found, Search
@@ -27,19 +27,13 @@ def answer(search: Search, wanted: Mask, limit: int) -> Found:
 
     whole, *parts = search.questions
     subject = whole.subject
-    intents = {one.text: _intent(search, one) for one in search.questions}
-    # The whole of a question is as much about this repository as any of its parts.
-    intents[whole.text] = replace(intents[whole.text], local=max(i.local for i in intents.values()))
-
     # Each clause may ask for a selection. The others are ranked, and come first.
     clauses = [whole] if subject or not parts else parts
-    selections = {
-        one.text: _overview(search, one, intents[one.text], wanted, limit) for one in clauses
-    }
+    selections = {one.text: _overview(search, one, wanted, limit) for one in clauses}
     selected = next(filter(None, selections.values()), None)
     asked = [one for one in clauses if not selections[one.text]] if selected else search.questions
 
-    searches = [_rankings(search, one, intents[one.text], wanted, limit) for one in asked]
+    searches = [_rankings(search, one, wanted, limit) for one in asked]
     found = search.merged(searches, min(limit, len(asked)) if selected else limit)
     if selected:
         matches = {match.memory.id: match for match in (*found.matches, *selected.matches)}
@@ -49,40 +43,23 @@ def answer(search: Search, wanted: Mask, limit: int) -> Found:
     return found
 
 
-def _intent(search: Search, question: Question) -> Intent:
+def _intent(search: Search, question: Question) -> Overview | None:
     name = search.named.name if search.named else ""
-    meant = intent.of(question, search.calibration(question), name)
     if name and set(words(question.subject or "")) == set(words(name)):
-        return replace(meant, overview="project")
-    return meant
+        return "project"
+    return intent.of(question, search.calibration(question), name)
 
 
-def _rankings(
-    search: Search, question: Question, meant: Intent, wanted: Mask, limit: int
-) -> list[Ranking]:
-    """Rank, leaving out other projects' memories if the question is about this one's own ways.
-
-    Those that hold a rare identifier of the question stay, since it points at them.
-    """
-    if (search.here or search.named) and meant.local >= intent.LIKELY:
-        at_home = search.index.in_projects([None])
-        at_home |= search.of_project(search.here) | search.of_project(search.named)
-        db = search.records.db
-        pointed_at = (
-            word_match.match(db, search.index, search.visible, question.text).identifiers > 0
-        )
-        wanted = wanted & (at_home | pointed_at)
+def _rankings(search: Search, question: Question, wanted: Mask, limit: int) -> list[Ranking]:
     is_subject = question.text == search.questions[0].subject
     return search.rankings(
         question, wanted, limit, search.holding(question.text) if is_subject else None
     )
 
 
-def _overview(
-    search: Search, question: Question, meant: Intent, wanted: Mask, limit: int
-) -> Found | None:
+def _overview(search: Search, question: Question, wanted: Mask, limit: int) -> Found | None:
     """The selection that the question asks for. None if it turns out to need a ranking."""
-    if not (kind := meant.overview):
+    if not (kind := _intent(search, question)):
         return None
     index = search.index
     project = search.named or search.here

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 from esfis.core.embedding.base import Embedding
 from esfis.core.search import vectors
 from esfis.core.search.space import Mask, Rows, Space, grown
+from esfis.core.storage.barred import Barred
 from esfis.core.storage.records import View, generation, last_change
 from esfis.core.storage.schema import FIRST_PASSAGE, GIST, changes, memories
 
@@ -92,10 +93,13 @@ class Index:
         if tag:
             self._follow_vectors(db, tag)
 
-    def confined_to(self, keys: Collection[str]) -> "Index":
-        """A view in which only these projects' memories exist, for counts and statistics too."""
+    def without(self, barred: Barred) -> "Index":
+        """A view in which these memories do not exist, for counts and statistics too."""
+        out = self.in_projects(barred.keys) | np.isin(self["id"], list(barred.ids))
+        for kind in barred.global_kinds:
+            out |= (self["project"] == 0) & (self["is_instruction"] == (kind == "instruction"))
         view = copy.copy(self)
-        view._columns = self._columns | {"exists": self["exists"] & self.in_projects(keys)}  # noqa: SLF001
+        view._columns = self._columns | {"exists": self["exists"] & ~out}  # noqa: SLF001
         return view
 
     def rows(self, ids: Collection[int] | NDArray[np.int64]) -> Rows:

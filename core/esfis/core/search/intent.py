@@ -1,6 +1,5 @@
 """Tells what kind of answer a question wants."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -18,21 +17,18 @@ LIKELY = 0.35
 MAX_TOPIC_WORDS = 3
 
 
-@dataclass(frozen=True)
-class Intent:
-    overview: Overview | None  # it asks for a whole set of memories
-    local: float  # the chance that its answer depends on the repository in which it is asked
+def of(question: Question, calibration: Calibration, project_name: str = "") -> Overview | None:
+    """The whole set of memories that a question asks for, if it does.
 
-
-def of(question: Question, calibration: Calibration, project_name: str = "") -> Intent:
-    """`project_name` is that of a project that the question names."""
+    `project_name` is that of a project that the question names.
+    """
     given = inputs(question, project_name, uses_meaning=bool(calibration.probes))
     chances = {name: float(probability(given @ one)) for name, one in calibration.intents.items()}
     possible = [kind for kind in OVERVIEWS if kind != "period" or question.period]
     likeliest = max(possible, key=lambda kind: chances[kind])
     holds = chances[likeliest] >= LIKELY and (not question.period or question.looks_back)
     holds &= len(set(question.topic).difference(words(project_name))) <= MAX_TOPIC_WORDS
-    return Intent(likeliest if holds else None, chances["local"])
+    return likeliest if holds else None
 
 
 def inputs(question: Question, project_name: str = "", *, uses_meaning: bool) -> Numbers:

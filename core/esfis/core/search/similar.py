@@ -81,8 +81,9 @@ class Likeness:
         """Versions that are in force together are a group, however unlike. Updates `free`."""
         groups = []
         for memory in memories:
-            if memory.conflicts and free[self._index.rows([memory.id])[0]]:
-                rivals = np.isin(self._index["id"], memory.conflicts)
+            if not memory.conflicts or not free[self._index.rows([memory.id])[0]]:
+                continue
+            if (rivals := self._visible & np.isin(self._index["id"], memory.conflicts)).any():
                 scores = np.maximum(next(self._scores([memory])), 0)
                 others = self._closest(scores, rivals, len(memory.conflicts))
                 groups.append((Match(memory, 1.0), *others))

@@ -52,10 +52,12 @@ class Search:
         view: View,
         here: Project | None,
         questions: Sequence[Question],
+        named: Sequence[Project] = (),
     ) -> None:
+        """`named` has the projects that the question names."""
         self.records, self.index, self.here, self.questions = records, index, here, questions
         self.view, self.visible, self.facts = view, index.visible(view), ~index["is_instruction"]
-        self.named = records.projects.mentioned(" ".join(one.text for one in questions))
+        self.all_named, self.named = named, next(iter(named), None)
         preferred = self.of_project(self.named or here)
         bonus = np.float32(PROJECT_BONUS) * preferred
         if period := next(filter(None, map(self.period, questions)), None):
@@ -77,9 +79,10 @@ class Search:
         return self.index.in_projects(project.keys | project.enclosing_keys if project else ())
 
     def instructions(self, view: View) -> list[Memory]:
-        """The instructions of every project, newest first."""
+        """The instructions to follow, of every project in reach, newest first."""
         among = self.index["is_instruction"] & self.index.visible(view)
-        return self.memories(overview.newest(self.index, among, len(self.index)))
+        newest = self.memories(overview.newest(self.index, among, len(self.index)))
+        return self.records.to_follow(newest)
 
     def memories(self, rows: Rows) -> list[Memory]:
         return self.records.several(self.index["id"][rows].tolist())

@@ -61,12 +61,13 @@ def postings(
     db: Connection, index: Index, visible: Mask, terms: Iterable[str], most: int = -1
 ) -> dict[str, Rows]:
     """Find the visible rows that contain each term. A term in `most` memories or more gets none."""
-    found = {}
-    for term, joined in database.rows(db, _POSTINGS, most, json.dumps(list(terms))):
-        found[term] = _NO_ROWS
-        if joined and len(ids := numbers(joined)) != most:
-            rows = index.rows(ids)
-            found[term] = rows[visible[rows]]
+    found, exists = {}, index["exists"]
+    # Memories that are out of reach must not count.
+    limit = most if most < 0 else most + int(np.count_nonzero(~exists))
+    for term, joined in database.rows(db, _POSTINGS, limit, json.dumps(list(terms))):
+        rows = index.rows(numbers(joined))
+        is_common = most >= 0 and np.count_nonzero(exists[rows]) >= most
+        found[term] = _NO_ROWS if is_common else rows[visible[rows]]
     return found
 
 

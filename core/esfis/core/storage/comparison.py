@@ -20,13 +20,14 @@ class Comparison:
     altered: list[int] = field(default_factory=list)  # lines that do not match their checksum
     unapplied_from: int | None = None  # the offset of the first line that the database lacks
     unlogged: list[int] = field(default_factory=list)  # ids with a change that the log lacks
-    unscrubbed: list[int] = field(default_factory=list)  # scrubbed ids whose text is in the log
+    unerased: list[int] = field(default_factory=list)  # erased ids whose text is in the log
+    left_by_deletes: list[int] = field(default_factory=list)  # likewise, for those before format 3
     # Ids that mean one memory in the log and another in the database.
     rivals: list[int] = field(default_factory=list)
 
     @property
     def needs_repair(self) -> bool:
-        faults = self.altered or self.unlogged or self.unscrubbed or self.rivals
+        faults = self.altered or self.unlogged or self.unerased or self.rivals
         return bool(faults) or self.unapplied_from is not None
 
 
@@ -50,12 +51,13 @@ def compare(db: Connection, path: Path, end: int | None = None) -> Comparison:
                 foreign |= {entry.id} if entry.content else set()
                 continue
             logged |= {change, *_implied(entry)}
-            if entry.content and entry.content.text.strip() and ("scrub", change[1]) in known:
-                found.unscrubbed.append(change[1])
-            is_moot = ("delete", entry.id) in known and entry.op != "scrub"
+            if entry.content and entry.content.text.strip() and ("delete", change[1]) in known:
+                is_erased = any((op, change[1]) in known for op in log.ERASING)
+                (found.unerased if is_erased else found.left_by_deletes).append(change[1])
+            is_moot = ("delete", entry.id) in known and entry.op not in log.ERASING
             if change not in known and not is_moot and found.unapplied_from is None:
                 found.unapplied_from = line.start
-    found.changes = sum(op != "scrub" for op, _ in logged)
+    found.changes = sum(op not in log.ERASING for op, _ in logged)
     found.unlogged = sorted({memory_id for _, memory_id in known.keys() - logged})
     found.rivals = sorted(memory_id for memory_id in foreign if ("add", memory_id) not in logged)
     return found
@@ -101,6 +103,6 @@ def _is_of_another_store(entry: Entry, known: dict[ChangeId, str | None]) -> boo
 
 def _implied(entry: Entry) -> list[ChangeId]:
     """The changes that applying this entry also makes, whether or not they have their own line."""
-    if entry.op == "scrub":
+    if entry.op in log.ERASING:
         return [("delete", entry.id)]
     return [change_id("supersede", entry.supersedes, entry.id)] if entry.supersedes else []

@@ -1,9 +1,10 @@
-"""Searches the home for texts that have been scrubbed, to report where they still are."""
+"""Searches the home for texts that have been erased, to report where they still are."""
 
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ from esfis.core.util.home import Home
 SAMPLE_CHARS = 100
 # How an editor may have saved a file.
 ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252")
+# With more texts than this, searching the cleaned backups for copies would take many minutes.
+MANY_TEXTS = 100
 _BLOCK_BYTES = 2**22
 # Scripts with no spaces have no word boundaries, so each of their letters counts as a word.
 _WORD = re.compile(r"[a-z0-9]+|\w")
@@ -30,11 +33,26 @@ class Leftovers:
     files: list[Path]
 
 
-def find(home: Home, texts: Collection[str]) -> Leftovers:
+class Wordings:
+    """Texts to look for, whatever their case and punctuation. They may be thousands."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._by_longest_word = defaultdict(list)
+        for wording in map(_wording, texts):
+            self._by_longest_word[max(wording.split(), key=len, default="")].append(wording)
+
+    def are_in(self, text: str) -> bool:
+        held = _wording(text)
+        words = self._by_longest_word.keys() & set(held.split())
+        return any(one in held for word in words for one in self._by_longest_word[word])
+
+
+def find(home: Home, texts: Collection[str], clean: Collection[Path]) -> Leftovers:
+    """`clean` has the backups from which the memories themselves have been taken."""
     if not texts:
         return Leftovers(set(), [])
     spellings = {spelling for text in texts for spelling in _spellings(text)}
-    wordings = set(map(_wording, texts))
+    wordings = Wordings(texts)
     memories, in_log = set(), False
     # The log has all that the database has, and also the texts of deleted memories.
     for line in log.read(home.log):
@@ -43,9 +61,12 @@ def find(home: Home, texts: Collection[str]) -> Leftovers:
             said = [entry.reason]
             if content := entry.content:
                 said = [content.text, content.summary, *(content.cues or ())]
-            if any(one in held for held in map(_wording, filter(None, said)) for one in wordings):
+            if any(map(wordings.are_in, filter(None, said))):
                 memories.add(entry.id)
-    others = [path for path in _other_files(home) if _holds(path, spellings)]
+    skipped = clean if len(texts) > MANY_TEXTS else ()
+    others = [
+        path for path in _other_files(home) if path not in skipped and _holds(path, spellings)
+    ]
     return Leftovers(memories, [home.log] * in_log + others)
 
 

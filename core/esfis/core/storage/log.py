@@ -18,13 +18,17 @@ from esfis.core.types.memory import CONTENT_FIELDS, LABELS, Confidence, Content,
 from esfis.core.util import files, times
 
 FORMAT = 3
+# The deletes that also take a memory's text out of the files. A scrub takes its earlier versions
+# too. Before format 3, a delete that was no scrub left the text in the log.
+ERASING = ("erase", "scrub")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """One line of the log. Times are seconds here, and ISO 8601 in the file."""
 
-    op: str  # in the file, a "scrub" is a "delete" with "scrub", and a "label" an "add" with "sets"
+    # In the file, an op in ERASING is a "delete" with that key, and a "label" an "add" with "sets".
+    op: str
     is_altered: bool = False  # the line that was read does not match its checksum
     at: int = 0  # `Writer` fills in the time, the id and the uid
     id: int = 0
@@ -49,6 +53,7 @@ class Entry:
     by_uid: str | None = None
     reason: str | None = None
     cause: str | None = None  # a `Cause`, if esfis gave the reason
+    ended_by: str | None = None  # the assistant, if it was one
     # a change that came by sync
     device: str | None = None
     cites: tuple[str, ...] = ()  # add: see `citations`
@@ -112,8 +117,8 @@ def values_of(line: dict[str, Any]) -> dict[str, Any]:
 
 def encode(entry: Entry) -> bytes:
     line = to_json(entry) | {"v": FORMAT}
-    if entry.op == "scrub":
-        line |= {"op": "delete", "scrub": True}
+    if entry.op in ERASING:
+        line |= {"op": "delete", entry.op: True}
     elif entry.op == "label":
         line["op"] = "add"
     return lines.json_text(dict(sorted({**line, "crc": _checksum(line)}.items()))).encode() + b"\n"
@@ -198,8 +203,8 @@ def _decode(line: bytes, path: Path) -> Entry:
     for key in ("at", "op", "id", _NEEDS.get(values.get("op", ""), "op")):
         if key not in values:
             raise ValueError(f'it has no "{key}"')
-    if values["op"] == "delete" and found.get("scrub") is True:
-        values["op"] = "scrub"
+    if values["op"] == "delete":
+        values["op"] = next((op for op in ERASING if found.get(op) is True), "delete")
     elif values["op"] == "add" and "sets" in values:
         rev = values.setdefault("rev", 1)
         values = {"tag": f"{values['sets']} {rev}", **values, "op": "label"}
@@ -214,6 +219,9 @@ def _value(key: str, value: object) -> Any:
     if key in _NUMBERS:
         if type(value) is int and 0 < value < MAX_INTEGER:
             return value
+    elif key == "pending":
+        if isinstance(value, bool):
+            return value or None
     elif key in ("cues", "cites", "spared", "items"):
         if isinstance(value, list):
             return tuple(filter(str.strip, (_value("text", one) for one in value)))

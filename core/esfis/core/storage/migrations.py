@@ -157,14 +157,20 @@ def m003_add_devices_and_pins(db: Connection) -> None:
 
 
 def m004_add_labels_and_causes(db: Connection) -> None:
-    """A pin or cues change in place, and an ending that esfis made has a code."""
+    """A pin, cues and an approval change in place. An ending has a code, and a delete erases."""
     for statement in (
         "ALTER TABLE changes ADD COLUMN sets TEXT",
         "ALTER TABLE changes ADD COLUMN rev INTEGER",
         "ALTER TABLE changes ADD COLUMN tag TEXT",
         "ALTER TABLE changes ADD COLUMN value TEXT",
         "ALTER TABLE memories ADD COLUMN end_cause TEXT",
+        "ALTER TABLE memories ADD COLUMN ended_by TEXT",
+        "ALTER TABLE memories ADD COLUMN pending INTEGER",
+        "ALTER TABLE memories ADD COLUMN rewords_uid TEXT",
+        "ALTER TABLE memories ADD COLUMN given_in TEXT",
         "ALTER TABLE notes ADD COLUMN items TEXT",
+        "CREATE INDEX pending ON memories (given_in) WHERE pending IS NOT NULL",
+        "CREATE INDEX erasures ON changes (id) WHERE op = 'erase'",
     ):
         db.exec_driver_sql(statement)
     for (reason,) in db.exec_driver_sql("SELECT DISTINCT end_reason FROM memories").all():

@@ -10,8 +10,10 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, 
 
 from esfis.core.errors import Conflict, MemoryNotFound
 from esfis.core.messages import Message
-from esfis.core.projects.resolver import Projects
+from esfis.core.projects import names
+from esfis.core.projects.resolver import Project, Projects
 from esfis.core.storage import citations, conflicts, database
+from esfis.core.storage.barred import Barred, listed
 from esfis.core.storage.schema import (
     FIRST_PASSAGE,
     GIST,
@@ -22,6 +24,7 @@ from esfis.core.storage.schema import (
     vectors,
 )
 from esfis.core.text import duplicates
+from esfis.core.text.words import fold
 from esfis.core.types.causes import Cause
 from esfis.core.types.inputs import MAX_INTEGER
 from esfis.core.types.memory import Memory, is_time
@@ -71,8 +74,7 @@ class View:
 
 def among(ids: Iterable[int]) -> ColumnElement[bool]:
     """A condition for the memories with these ids, however many they are."""
-    listed = func.json_each(json.dumps(list(ids))).table_valued("value")
-    return memories.c.id.in_(select(listed.c.value))
+    return memories.c.id.in_(listed(ids))
 
 
 def last_change(db: Connection) -> int:
@@ -94,12 +96,28 @@ def stored_projects(db: Connection) -> dict[str, str]:
 
 
 class Records:
-    """The memories as one transaction sees them."""
+    """The memories as one transaction sees them. The user sees all: see `access.reach`."""
 
     def __init__(self, db: Connection, projects: Projects) -> None:
         self.db = db
         self.projects = projects
-        self.only_keys: frozenset[str] | None = None  # of the one project that it is confined to
+        self.barred = Barred()  # from listings and searches
+
+    def naming(self, *projects: Project | None) -> "Records":
+        """These records, for a caller who names these projects."""
+        return self
+
+    def unasked(self) -> "Records":
+        """These records, for a caller who has asked for nothing."""
+        return self
+
+    def elsewhere(self) -> "Records | None":
+        """What the caller would get by naming other projects, if there is any."""
+        return None
+
+    def to_follow(self, instructions: Sequence[Memory]) -> list[Memory]:
+        """Those of these instructions that the caller is to follow."""
+        return [memory for memory in instructions if not memory.pending]
 
     def get(self, memory_id: int) -> Memory:
         if found := self.several([memory_id]):
@@ -179,13 +197,18 @@ class Records:
         """The instructions of every project, newest first."""
         return self.select(memories.c.kind == "instruction", *view.conditions())
 
+    def pending(self) -> list[Memory]:
+        """The instructions that wait for the user's approval, newest first."""
+        return self.select(memories.c.pending.is_not(None), *View().conditions())
+
     def in_projects(self, keys: Collection[str], view: View) -> list[Memory]:
         return self.select(memories.c.project.in_(keys), *view.conditions())
 
     def count_by_project(self, view: View) -> Counter[str]:
         """How many memories are stored under each project's key."""
         key = memories.c.project
-        query = select(key, func.count()).where(key.is_not(None), *view.conditions()).group_by(key)
+        conditions = key.is_not(None), *view.conditions(), *self.barred.conditions()
+        query = select(key, func.count()).where(*conditions).group_by(key)
         return Counter({row[0]: row[1] for row in self.db.execute(query)})
 
     def page(
@@ -195,12 +218,23 @@ class Records:
         groups = (memories.c.kind, memories.c.project)
         by_kind: Counter[str] = Counter()
         by_project: Counter[str | None] = Counter()
-        counts = select(*groups, func.count()).where(*conditions).group_by(*groups)
+        counts = select(*groups, func.count()).where(*conditions, *self.barred.conditions())
+        counts = counts.group_by(*groups)
         for group_kind, key, count in self.db.execute(counts):
             by_kind[group_kind] += count
             by_project[self.projects.label(key) if key else None] += count
         found = self.select(*conditions, limit=limit, offset=offset)
         return Page(tuple(found), by_kind.total(), dict(by_kind), dict(by_project.most_common()))
+
+    def count_by_label(
+        self, view: View, narrowing: Iterable[ColumnElement[bool]]
+    ) -> dict[str, int]:
+        counts = self.page(view, narrowing, 0, 0).by_project
+        return {label: count for label, count in counts.items() if label}
+
+    def within(self, project: str | None) -> "Records":
+        """These records, for a caller who gives this as the project."""
+        return self.naming(self.projects.resolve(project)) if project else self
 
     def narrowing(
         self, kind: str | None, project: str | None, source: str | None = None
@@ -215,6 +249,12 @@ class Records:
             place = self.projects.resolve(project)
             conditions.append(row.project.in_(place.keys) if place else row.project.is_(None))
         return conditions
+
+    def only_of(self, project: str) -> ColumnElement[bool]:
+        """A condition for one project's own memories. Raises InvalidInput if there is none such."""
+        if fold(project) in names.EVERYWHERE:
+            return memories.c.project.is_(None)
+        return memories.c.project.in_(self.projects.own_keys(self.projects.existing(project)))
 
     def lineage(self, memory_id: int) -> list[Memory]:
         """Every version of a memory, oldest first. Deleting one does not break the chain."""
@@ -298,7 +338,7 @@ class Records:
         self, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
     ) -> list[Memory]:
         """The memories that meet the conditions, newest first."""
-        query = _MEMORIES.where(*conditions).order_by(*_NEWEST_FIRST)
+        query = _MEMORIES.where(*conditions, *self.barred.conditions()).order_by(*_NEWEST_FIRST)
         return self._memories(self.db.execute(query.limit(limit).offset(offset)).all())
 
     def _memories(self, rows: Sequence[Row[Any]]) -> list[Memory]:
@@ -312,6 +352,9 @@ class Records:
         if row.end_cause:
             cause = Cause(row.end_cause)
             values |= {"end_cause": cause, "end_reason": cause.sentence}
+        values["pending"] = bool(row.pending)
+        if row.rewords_uid:
+            values["rewords"] = self.id_of(row.rewords_uid)
         if row.cites:
             values["cites"] = citations.renumbered(self.db, row.cites)
         values |= {name: times.local(values[name]) for name in _TIMES if values[name] is not None}

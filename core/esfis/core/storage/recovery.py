@@ -79,13 +79,13 @@ def reconcile(db: Connection, home: Home, *, mends_altered: bool = False) -> Com
         found = apply_missing(db, home)
         if found.unlogged or (found.altered and mends_altered):
             _write_log_again(db, home, found)
-        elif found.unscrubbed:
-            scrub.blank(home.log, replay.scrubbed(db))
+        elif found.unerased:
+            scrub.blank(home.log, replay.erased(db))
             replay.set_position(db, log.stamp(home.log))
         db.execute(update(log_position).values(generation=func.random()))
-    if found.unscrubbed:
-        ids = lines.ids(found.unscrubbed)
-        logger.warning("%s held the scrubbed text of %s, which was blanked again.", home.log, ids)
+    if found.unerased:
+        ids = lines.ids(found.unerased)
+        logger.warning("%s held the deleted text of %s, which was blanked again.", home.log, ids)
     if replay.deleted(db) != deleted:
         database.wipe_free_space(db)
     return found

@@ -1,6 +1,6 @@
 """Turns the log's entries into the database's rows, and rows back into entries.
 
-RichText, recovering after a crash and rebuilding all go through `apply`, so they cannot disagree.
+Writing, recovering after a crash and rebuilding all go through `apply`, so they cannot disagree.
 """
 
 import logging
@@ -42,6 +42,7 @@ _END = (
         ended_at=func.coalesce(memories.c.ended_at, bindparam("at")),
         superseded_by=func.coalesce(memories.c.superseded_by, bindparam("by")),
         end_reason=func.coalesce(memories.c.end_reason, bindparam("reason")),
+        ended_by=func.coalesce(memories.c.ended_by, bindparam("assistant")),
         end_cause=case(
             (memories.c.end_reason.is_(None), bindparam("cause")), else_=memories.c.end_cause
         ),
@@ -136,7 +137,7 @@ def apply(db: Connection, entry: Entry) -> bool:
         labels.erase(db, entry.id)
         if entry.items:
             db.execute(update(notes).where(notes.c.id == entry.id).values(items=entry.items))
-    elif entry.op == "scrub":
+    elif entry.op in log.ERASING:
         apply(db, replace(entry, op="delete"))
     else:
         _end(db, entry)
@@ -160,6 +161,12 @@ def deleted(db: Connection) -> dict[int, str | None]:
 def scrubbed(db: Connection) -> dict[int, str | None]:
     """The uid of every scrubbed memory, by its id."""
     return dict(database.rows(db, "SELECT id, uid FROM changes WHERE op = 'scrub'"))
+
+
+def erased(db: Connection) -> dict[int, str | None]:
+    """The uid of every memory whose text must be in no file, by its id."""
+    query = "SELECT id, uid FROM changes WHERE op = 'erase'"
+    return dict(database.rows(db, query)) | scrubbed(db)
 
 
 def uid_by_id(db: Connection, memory_id: int | None) -> str | None:
@@ -229,6 +236,7 @@ def entries(db: Connection, sound: Mapping[ChangeId, Entry]) -> Iterator[Entry]:
         elif change.op in ("supersede", "forget"):
             fields |= {"by": change.other, "by_uid": uids.get(change.other)}
             fields |= {"reason": row.get("end_reason"), "cause": row.get("end_cause")}
+            fields["ended_by"] = row.get("ended_by")
         elif change.op == "delete":
             fields["items"] = items.get(change.id, ())
         yield Entry(at=change.at, op=change.op, id=change.id, uid=uids.get(change.id), **fields)
@@ -271,7 +279,7 @@ def _add(db: Connection, entry: Entry, content: Content) -> None:
 
 
 def _end(db: Connection, entry: Entry) -> None:
-    why = {"reason": entry.reason, "cause": entry.cause}
+    why = {"reason": entry.reason, "cause": entry.cause, "assistant": entry.ended_by}
     db.execute(_END, {"ended": entry.id, "at": entry.at, "by": entry.by, **why})
     if entry.by and not entry.uid:  # in a log without uids, only this line links the two
         link = {"supersedes": func.coalesce(memories.c.supersedes, entry.id)}

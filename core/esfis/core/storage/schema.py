@@ -36,8 +36,13 @@ class _Lines(TypeDecorator[tuple[str, ...]]):
         return tuple(value.split("\n")) if value else ()
 
 
-_TYPES: dict[str, Any] = {"active": Boolean(), "cues": _Lines(), "cites": _Lines()}
-_NOT_STORED = ("project_id", "conflicts")
+_TYPES: dict[str, Any] = {
+    "active": Boolean(),
+    "pending": Boolean(),
+    "cues": _Lines(),
+    "cites": _Lines(),
+}
+_NOT_STORED = ("project_id", "conflicts", "rewords")
 
 # A row has the fields of `Memory`, except that its "project" column holds the project_id.
 memories = table(

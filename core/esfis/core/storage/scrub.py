@@ -1,4 +1,4 @@
-"""Takes scrubbed memories out of the log and the backups. The caller holds the lock."""
+"""Takes deleted memories' text out of the log and the backups. The caller holds the lock."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -23,6 +23,7 @@ _SAFE_KEYS = (
     *("at", "op", "uid", "by_uid", "supersedes_uid", "restores_uid", "digest"),
     *("kind", "confidence", "created_at", "expires_at", "project", "project_name", "client"),
     *("device", "spared", "pinned_at", "sets", "tag", "cause", "items"),
+    *("ended_by", "given_in", "rewords_uid"),
 )
 _IN_STRING = rb"""(?:[^"\\]|\\.)*+"""
 _STRING = re.compile(rb'"(%s)("?)' % _IN_STRING)
@@ -48,7 +49,7 @@ def blank(path: Path, memories: Mapping[int, str | None]) -> list[Entry]:
         start = 0
         for line in file:
             for piece in log.OPENING.split(line):
-                if _is_about(piece, path, memories, uids):
+                if _is_about(piece, path, memories, uids) and not _ends_another(piece, path, uids):
                     blanked += log.whole_entries(piece, path)
                     rewritten.seek(start)
                     rewritten.write(_PRIVATE_VALUE.sub(_blanked, piece.rstrip(b"\r\n")))
@@ -71,6 +72,12 @@ def _is_about(
         return any(_resembles(one, uid) for one in stated for uid in filter(None, ours))
     entry = next(log.whole_entries(piece, path), None)
     return entry is None or entry.is_altered or replay.uid_of(entry) in (None, *uids)
+
+
+def _ends_another(piece: bytes, path: Path, uids: Collection[str]) -> bool:
+    """The reason why an earlier version was replaced belongs to that version, which may stay."""
+    entry = next(log.whole_entries(piece, path), None)
+    return bool(entry and entry.by and not entry.is_altered and entry.uid not in (None, *uids))
 
 
 def _resembles(stated: str, uid: str) -> bool:
@@ -96,9 +103,7 @@ class Scrubbed:
 
 def scrub_files(db: Connection, home: Home, ids: Collection[int]) -> Scrubbed:
     """Erase these memories' text from the log and the backups."""
-    memories = {
-        memory_id: uid for memory_id, uid in replay.scrubbed(db).items() if memory_id in ids
-    }
+    memories = {memory_id: uid for memory_id, uid in replay.erased(db).items() if memory_id in ids}
     blanked = blank(home.log, memories)
     with database.transaction(db, write=True):
         replay.set_position(db, log.stamp(home.log))

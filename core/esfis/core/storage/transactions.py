@@ -41,6 +41,7 @@ class Writer:
         self.db = db
         self.now = times.now()
         self.entries: list[Entry] = []
+        self.assistant: str | None = None  # its name, if one is writing
         # For undo: each label that took another value, by id and name, before and after.
         self.relabelled: dict[tuple[int, str], tuple[object, object]] = {}
 
@@ -66,23 +67,20 @@ class Writer:
     def forget(self, memory: Memory, reason: Reason) -> None:
         self.record(self._about(memory, "forget", reason))
 
-    def delete(self, memory: Memory) -> None:
-        self.record(self._about(memory, "delete", None))
-
-    def scrub(self, memory_id: int) -> None:
-        """Delete a memory if it is still there, and record that its text must not come back."""
+    def delete(self, memory_id: int, op: str) -> None:
+        """Delete a memory if it is still there. `op` is one of `log.ERASING`."""
         uid = replay.uid_by_id(self.db, memory_id)
-        self.record(Entry(at=self.now, op="scrub", id=memory_id, uid=uid))
+        self.record(Entry(at=self.now, op=op, id=memory_id, uid=uid))
 
     def record(self, entry: Entry) -> None:
-        if entry.op in ("delete", "scrub"):  # its items let an import leave it out from now on
+        if entry.op in ("delete", *log.ERASING):  # its items let an import leave it out
             for text, path in database.rows(self.db, _STATEMENT, entry.id):
                 entry = replace(entry, items=items.of_memory(text, path))
         replay.apply(self.db, entry)
         self.entries.append(entry)
 
     def _about(self, memory: Memory, op: str, reason: Reason) -> Entry:
-        about = Entry(at=self.now, op=op, id=memory.id, uid=memory.uid)
+        about = Entry(at=self.now, op=op, id=memory.id, uid=memory.uid, ended_by=self.assistant)
         if isinstance(reason, Cause):
             return replace(about, reason=reason.sentence, cause=reason.value)
         return replace(about, reason=reason)

@@ -122,10 +122,11 @@ class _Batch:
             return self._add(entry, change, memory) if memory else None
         if change.op == "label":
             return self._label(entry, change) if memory else None
-        if change.op in ("delete", "scrub"):
+        if change.op in ("delete", *log.ERASING):
             return self._removal(entry, change)
         if memory:
             entry = replace(entry, reason=memory.end_reason, cause=memory.end_cause)
+            entry = replace(entry, ended_by=memory.ended_by)
         return _without_ids(replace(entry, by_uid=change.key.by_uid or None))
 
     def _label(self, entry: Entry, change: Change) -> Record:
@@ -139,7 +140,7 @@ class _Batch:
         project = self._project_keys[memory.project_id] if memory.project_id else None
         entry = replace(
             entry,
-            content=replace(Content.of(memory), project=project, restores=None),
+            content=replace(Content.of(memory), project=project, restores=None, given_in=None),
             supersedes_uid=replay.uid_by_id(db, memory.supersedes),
             restores_uid=change.other_uid,
             digest=self._digests.get(memory.id),

@@ -166,7 +166,7 @@ class _Exchange:
         # Nobody may be watching this exchange, so the copies are reported for as long as they last.
         if copies := sorted({*(ledger.mark("copies") or ()), *(left.copies if left else ())}):
             with context.transactions.reading() as db:
-                copies = sorted(set(copies).difference(replay.scrubbed(db)))
+                copies = sorted(set(copies).difference(replay.erased(db)))
         ledger.set_marks(settled=seq, projects=projects, witness=witness, copies=copies)
         ledger.commit()
 

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from esfis.core.errors import StoreError
 from esfis.core.sync.encryption import Fault
 from esfis.core.sync.folder import Stamp
-from esfis.core.sync.sync_file import Key, SyncFile, is_private, key_of
+from esfis.core.sync.sync_file import Key, Privacy, SyncFile, key_of, privacy
 from esfis.core.util import files
 from esfis.core.util.home import Home
 
@@ -105,9 +105,9 @@ class Ledger:
         if parcel:
             db.executemany(
                 "INSERT INTO holds (op, uid, by_uid, file, is_private) VALUES (?, ?, ?, ?, ?) "
-                "ON CONFLICT (uid, op, by_uid, file) DO UPDATE SET is_private = 1 "
-                "WHERE excluded.is_private",
-                ((*key_of(record), file_id, is_private(record)) for record in parcel.records),
+                "ON CONFLICT (uid, op, by_uid, file) DO UPDATE "
+                "SET is_private = excluded.is_private WHERE excluded.is_private",
+                ((*key_of(record), file_id, privacy(record)) for record in parcel.records),
             )
             db.execute(
                 "INSERT INTO devices VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE "
@@ -131,10 +131,10 @@ class Ledger:
         query = f"SELECT op, uid, by_uid FROM holds WHERE file IN {_LISTED}"
         return set(map(Key._make, self._db.execute(query, [json.dumps(list(file_ids))])))
 
-    def revealing(self, uids: Collection[str]) -> set[int]:
-        """The files with something private about one of these memories."""
-        query = f"SELECT file FROM holds WHERE uid IN {_LISTED} AND is_private"
-        return {file_id for (file_id,) in self._db.execute(query, [json.dumps(list(uids))])}
+    def revealing(self, uids: Collection[str], what: Privacy) -> set[int]:
+        """The files that give this away of one of these memories."""
+        query = f"SELECT file FROM holds WHERE uid IN {_LISTED} AND is_private = ?"
+        return {file_id for (file_id,) in self._db.execute(query, [json.dumps(list(uids)), what])}
 
     def devices(self) -> list[tuple[str, str, int]]:
         """Each device's id, its name and the time of its latest file."""

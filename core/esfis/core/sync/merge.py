@@ -12,7 +12,7 @@ from sqlalchemy import text
 from esfis.core.context import NOBODY, Context
 from esfis.core.memories import changes, delete, duplicates, labels
 from esfis.core.memories.changes import Change
-from esfis.core.storage import database, replay
+from esfis.core.storage import database, log, replay
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
 from esfis.core.sync import shared_projects
@@ -41,12 +41,12 @@ _ALIKE = """
     JOIN memories AS old ON old.signature = new.signature AND old.id < new.id
     WHERE seq > :seq AND op = 'add' AND new.active AND old.active AND new.device IS NOT old.device
     ORDER BY 1, 2"""
-_REMOVED = "SELECT op, id FROM changes WHERE seq > :seq AND op IN ('delete', 'scrub')"
+_REMOVED = "SELECT op, id FROM changes WHERE seq > :seq AND op IN ('delete', 'erase', 'scrub')"
 _ARRIVED = "SELECT 1 FROM changes WHERE seq > :seq AND device IS NOT NULL LIMIT 1"
 
 
 def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Deleted | None:
-    """Settle the changes after `seq`. Returns what a scrub has left. It can be repeated."""
+    """Settle the changes after `seq`. Returns what deletes have left. It can be repeated."""
     since = {"seq": seq}
     with context.transactions.reading() as db:
         if not (have_projects_changed or db.scalar(text(_ARRIVED), since)):
@@ -55,7 +55,7 @@ def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Delete
         db = writer.db
         earlier = map(records.earlier_ids, set(db.scalars(text(_BEFORE_A_SCRUB), since)))
         for memory_id in sorted(set[int]().union(*earlier).difference(replay.scrubbed(db))):
-            writer.scrub(memory_id)
+            writer.delete(memory_id, "scrub")
         for memory_id in db.scalars(text(_ENDED_WITH_LABELS), since).all():
             labels.pass_on(records, writer, memory_id)
         for old, new in db.execute(text(_MERGED_INTO_AN_ENDED_ONE), since).all():
@@ -64,7 +64,8 @@ def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Delete
         for pair in db.execute(text(_ALIKE), {"seq": 0} if have_projects_changed else since).all():
             _leave_one(records, writer, *records.several(pair))
         removed = db.execute(text(_REMOVED), since).all()
-    return _erase(context, {row.id for row in removed if row.op == "scrub"}) if removed else None
+    erased, scrubbed = ({row.id for row in removed if row.op == op} for op in log.ERASING)
+    return _erase(context, erased - scrubbed, scrubbed) if removed else None
 
 
 def _open_ring(records: Records, writer: Writer, old: int, new: int) -> None:
@@ -93,9 +94,11 @@ def _leave_one(records: Records, writer: Writer, one: Memory, other: Memory) -> 
         changes.write(records, writer, Change(kept, (ended,), Cause.SAVED_TWICE))
 
 
-def _erase(context: Context, scrubbed: set[int]) -> Deleted | None:
-    if scrubbed:
-        return delete.erase(context, scrubbed, {})
+def _erase(context: Context, erased: set[int], scrubbed: set[int]) -> Deleted:
+    """Copies are reported only for a scrub, since a delete leaves earlier versions on purpose."""
     with context.transactions.exclusive() as db:
         database.wipe_free_space(db)
-    return None
+    deleted, left = (
+        delete.erase(context, ids, {}) if ids else Deleted((), (), ()) for ids in (erased, scrubbed)
+    )
+    return replace(left, unclean=tuple(dict.fromkeys(deleted.unclean + left.unclean)))

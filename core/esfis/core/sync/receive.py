@@ -78,7 +78,7 @@ class _Applier:
         memory_id = self._records.id_of(record["uid"])
         if record["op"] == "add":
             return not memory_id and bool(self._add(record))
-        if record["op"] in ("delete", "scrub"):
+        if record["op"] in ("delete", *log.ERASING):
             return self._remove(record, memory_id or self._add(record | {"text": ""}))
         if record["op"] == "label":
             return self._label(record, memory_id or 0)
@@ -119,8 +119,10 @@ class _Applier:
         # A new version's add has ended the old one already, but only this record has the reason.
         found = self._records.several([memory_id])
         reason, cause = (record.get(key) if found else None for key in ("reason", "cause"))
-        if is_news or (reason and not found[0].end_reason):
+        assistant = record.get("ended_by") if found else None
+        if is_news or (reason and not found[0].end_reason) or (assistant and not found[0].ended_by):
             entry = replace(self._entry(record, memory_id, by), id=memory_id, reason=reason)
+            entry = replace(entry, ended_by=assistant)
             self._writer.record(replace(entry, cause=cause, by=by, by_uid=record.get("by_uid")))
         return is_news
 
@@ -153,7 +155,7 @@ class _Applier:
                 text = content.text.strip()
             elif entry.id in later and not family.isdisjoint((entry.supersedes, content.restores)):
                 family.add(entry.id)
-                is_too_much = op == "delete" and not leftovers.holds(text, content.text)
+                is_too_much = op != "scrub" and not leftovers.holds(text, content.text)
                 if text and leftovers.holds(content.text, text) and not is_too_much:
                     copies.append(entry)
         return copies

@@ -14,7 +14,7 @@ from esfis.core.storage.records import last_change
 from esfis.core.sync import changes, folder, membership, shared_projects
 from esfis.core.sync.ledger import File, Ledger
 from esfis.core.sync.membership import Membership
-from esfis.core.sync.sync_file import Key, Record, SyncFile, is_about_a_memory, key_of
+from esfis.core.sync.sync_file import Key, Privacy, Record, SyncFile, is_about_a_memory, key_of
 from esfis.core.util import times
 
 FILE_BYTES = 2**20
@@ -37,8 +37,12 @@ class Sender:
         folder.remove_partial(path, self._sender[0])
         files = ledger.files()
         with context.transactions.reading() as db:
-            scrubbed = set(filter(None, replay.scrubbed(db).values()))
-        leaving = lost | self._to_remove([one for one in files if one.id not in lost], scrubbed)
+            erased, scrubbed = (
+                set(filter(None, ask(db).values())) for ask in (replay.erased, replay.scrubbed)
+            )
+        revealing = ledger.revealing(erased, Privacy.TEXT)
+        revealing |= ledger.revealing(scrubbed, Privacy.DIGEST)
+        leaving = lost | self._to_remove([one for one in files if one.id not in lost], revealing)
         sent, owed = ledger.mark("sent") or 0, ledger.held_by(leaving)
         with context.transactions.reading() as db:
             seq, witness = last_change(db), changes.witness(db)
@@ -67,7 +71,7 @@ class Sender:
         ledger.set_marks(sent=seq, witness=witness)
         self._remove([file for file in files if file.id in leaving], lost)
 
-    def _to_remove(self, present: list[File], scrubbed: set[str]) -> set[int]:
+    def _to_remove(self, present: list[File], revealing: set[int]) -> set[int]:
         """A file whose records still wait is left, since the store could not write those again."""
         whole = {file.id: file for file in present if file.state == "read"}
         small = {
@@ -77,7 +81,7 @@ class Sender:
         }
         return (
             {file.id for file in present if file.state == "spoilt"}
-            | (self._ledger.revealing(scrubbed) & whole.keys())
+            | (revealing & whole.keys())
             | (small if len(small) > MOST_SMALL_FILES else set())
         )
 

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from esfis.core.context import NOBODY, Context
 from esfis.core.projects.catalog import NAMED, ProjectRecord, is_folder
 from esfis.core.projects.resolver import Projects
+from esfis.core.projects.seals import Seal
 from esfis.core.storage.records import Records, stored_projects
 from esfis.core.sync.sync_file import Record
 
@@ -53,6 +54,9 @@ def adopt(projects: Projects, record: Record) -> None:
     # An address that the project has left here is not taken up again from an older record.
     remotes = [one for one in record["remotes"] if one not in project.former_names]
     catalog.share(project, remotes, record["former_names"])
+    seal, own = Seal(record.get("sealed_at", 0), record.get("sealed", False)), project.keys
+    if seal > projects.seals.of(own):
+        projects.seals.choose(own, seal)
     if at := record["renamed_at"]:
         for member in projects.members(projects.add(project.key)):
             is_later = (at, name) > (member.renamed_at, member.name)
@@ -94,6 +98,7 @@ def _record(projects: Projects, known: ProjectRecord) -> Record:
     remotes = sorted(one for one in known.remotes if not _is_path(one))
     # With no remote only the name tells it from another, so that includes the parent folder.
     needs_label = known.folders and not (remotes or known.renamed_at)
+    seal = projects.seals.of(known.keys)
     return {
         "op": "project",
         "keys": _keys(known),
@@ -101,6 +106,7 @@ def _record(projects: Projects, known: ProjectRecord) -> Record:
         "renamed_at": known.renamed_at,
         "remotes": remotes,
         "former_names": sorted(one for one in known.former_names if not _is_path(one)),
+        **({"sealed": seal.is_sealed, "sealed_at": seal.at} if seal.at else {}),
     }
 
 

@@ -75,7 +75,7 @@ def folder_failure(folder: Path, error: OSError) -> str:
 
 
 def unclean(path: Path) -> str:
-    return Message("{path} may still hold a text that was scrubbed.", path=path)
+    return Message("{path} may still hold a text that was deleted.", path=path)
 
 
 def of(

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, NamedTuple, Self
 
 from esfis.core.storage import log
@@ -18,7 +19,7 @@ _ABOUT_A_MEMORY = {
     "add": ("at", "uid", "device", "text"),
     "supersede": ("at", "uid", "device", "by_uid"),
     "label": ("at", "uid", "device", "sets", "rev", "tag"),
-    **dict.fromkeys(("forget", "delete", "scrub"), ("at", "uid", "device")),
+    **dict.fromkeys(("forget", "delete", *log.ERASING), ("at", "uid", "device")),
 }
 _LISTS = {"project": ("keys", "remotes", "former_names"), "kept": ("uids",)}
 
@@ -42,9 +43,18 @@ def is_about_a_memory(record: Record) -> bool:
     return record["op"] in _ABOUT_A_MEMORY
 
 
-def is_private(record: Record) -> bool:
-    """Whether a scrub of its memory must take this record out of the folder."""
-    return record["op"] == "label" or not record.keys().isdisjoint(("text", "reason", "digest"))
+class Privacy(IntEnum):
+    """What a record gives away of its memory."""
+
+    NOTHING = 0
+    TEXT = 1
+    DIGEST = 2  # which a delete leaves, so that no computer imports the note again
+
+
+def privacy(record: Record) -> Privacy:
+    if record["op"] == "label" or not record.keys().isdisjoint(("text", "reason")):
+        return Privacy.TEXT
+    return Privacy.DIGEST if "digest" in record else Privacy.NOTHING
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,11 @@ def _checked(record: Record) -> Record:
         record[name] = [*map(_text, record[name])]
     if record["op"] == "project":
         _text(record["name"]), _text(record["keys"][0]), int(record["renamed_at"])
+        if "sealed" in record:
+            record |= {
+                "sealed": record["sealed"] is not False,
+                "sealed_at": int(record["sealed_at"]),
+            }
     return record
 
 

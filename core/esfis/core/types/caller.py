@@ -30,6 +30,11 @@ class Caller:
         )
         object.__setattr__(self, "client", screen.label(self.client, "client's name"))
 
+    @property
+    def is_assistant(self) -> bool:
+        """Whether Reach and Approval apply to it. Any other caller is the user."""
+        return self.source == "mcp" or bool(self.client)
+
     @classmethod
     def from_environment(
         cls, source: str, client: str | None = None, root: Path | None = None

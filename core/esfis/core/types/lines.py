@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from esfis.core.messages import Message
@@ -15,6 +15,7 @@ INDENT = "    "
 EXCERPT_CHARS = 700
 HEADLINE_CHARS = 100
 CITES_SHOWN = 10
+PROJECTS_NAMED = 15
 
 _LINE_BREAK = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 # The characters that a terminal obeys, and those that reorder the text around them.
@@ -65,6 +66,9 @@ def details(item: Memory | Match, *, kind: bool = True) -> list[str]:
     found = [f"{memory.created_at:%Y-%m-%d}"]
     if kind and memory.kind == "instruction":
         found.append("pinned instruction" if memory.pinned_at else "instruction")
+    if memory.pending and memory.active:
+        found.append("pending")
+        found += [f"rewords #{memory.rewords}"] if memory.rewords else []
     if memory.project:
         found.append(f"project {one_line(memory.project)}")
     if memory.confidence:
@@ -135,6 +139,7 @@ def provenance(memory: Memory) -> dict[str, str]:
         "Saved": memory.created_at.isoformat(" "),
         "Restores": memory.restores and f"#{memory.restores}",
         "Ended": memory.ended_at and memory.ended_at.isoformat(" "),
+        "Ended by": memory.ended_by,
         "Reason": memory.end_reason,
     }
     return {label: value for label, value in found.items() if value}
@@ -202,8 +207,19 @@ def conflicts(count: int) -> str:
     return f"{said} corrected differently on two computers. Both versions are in force."
 
 
+def delete_command(numbers: Iterable[int]) -> str:
+    return f"esfis --delete {' '.join(map(str, numbers))}"
+
+
 def scrub_command(numbers: Iterable[int]) -> str:
-    return f"esfis --delete {' '.join(map(str, numbers))} --scrub"
+    return f"{delete_command(numbers)} --scrub"
+
+
+def other_projects(counts: Mapping[str, int]) -> str:
+    listed = [f"{one_line(name)} ({count})" for name, count in counts.items()]
+    if len(listed) > PROJECTS_NAMED:
+        listed[PROJECTS_NAMED:] = [f"and {len(listed) - PROJECTS_NAMED} more"]
+    return f"Also in other projects: {', '.join(listed)}"
 
 
 def redaction(saved: Saved) -> str:

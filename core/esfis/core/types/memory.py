@@ -18,12 +18,20 @@ Kind = Literal["fact", "instruction"]
 Confidence = Literal["low", "medium", "high"]
 
 PASSAGE_CHARS = 400
+# Ends the key under which an assistant saves for a sealed project that it cannot see.
+STAND_IN = "#outside"
 # The fields that say something about a memory. They change in place, and its id stays.
-LABELS = ("pinned_at", "cues")
+# A correction keeps the first two, whereas an approval is of one wording.
+LASTING_LABELS = ("pinned_at", "cues")
+LABELS = (*LASTING_LABELS, "pending")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Memory(Result, optional=("pinned_at", "device", "conflicts"), hidden=("cites", "end_cause")):
+class Memory(
+    Result,
+    optional=("pinned_at", "pending", "rewords", "ended_by", "device", "conflicts"),
+    hidden=("cites", "end_cause", "given_in", "rewords_uid"),
+):
     """A snapshot of one memory. Only its labels change: an edit is a new memory."""
 
     id: int
@@ -46,8 +54,13 @@ class Memory(Result, optional=("pinned_at", "device", "conflicts"), hidden=("cit
     ended_at: datetime | None
     end_reason: str | None
     end_cause: Cause | None = None  # set if esfis ended it. This field is not public
+    ended_by: str | None = None  # the assistant that ended it, if one did
     cues: tuple[str, ...] = ()  # when it should come to mind; they are not the user's words
     pinned_at: datetime | None = None  # set for an instruction that must always arrive
+    pending: bool = False  # an instruction that waits for the user's approval
+    rewords: int | None = None  # the memory that it replaces once it is approved
+    rewords_uid: str | None = None  # this field is not public, and nor is the next
+    given_in: str | None = None  # where it applies while it waits: see `access.reach`
     device: str | None = None  # the computer that it came from by sync; None means this one
     # The other versions that are in force too, because two computers corrected it apart.
     conflicts: tuple[int, ...] = field(default=(), compare=False)
@@ -61,6 +74,7 @@ class Memory(Result, optional=("pinned_at", "device", "conflicts"), hidden=("cit
     def to_json(self, *, lineage: Sequence["Memory"] | None = None) -> Json:
         """Every field, with times in ISO 8601, and the versions in `lineage` if it is given."""
         found = super().to_json() | unless_empty(cites=dict(self.cites))
+        found["project_id"] = self.project_id and self.project_id.removesuffix(STAND_IN)
         return found if lineage is None else found | {"lineage": plain(list(lineage))}
 
 
@@ -84,12 +98,15 @@ class Content:
     restores: int | None = None
     cues: tuple[str, ...] | None = None
     pinned_at: int | None = None
+    pending: bool | None = None
+    rewords_uid: str | None = None
+    given_in: str | None = None
 
     @classmethod
     def of(cls, memory: Memory) -> Self:
         values = {name: getattr(memory, name) for name in CONTENT_FIELDS}
         values |= {k: int(v.timestamp()) for k, v in values.items() if isinstance(v, datetime)}
-        values["project"] = memory.project_id
+        values |= {"project": memory.project_id, "pending": memory.pending or None}
         return cls(**values)
 
 

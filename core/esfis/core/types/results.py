@@ -57,8 +57,8 @@ class Deleted(Result, optional=("copies", "unsearched"), hidden=("ids",)):
     ids: tuple[int, ...]  # with a scrub, the earlier versions too
     remaining_versions: tuple[int, ...]  # other versions, which may hold the same text
     unclean: tuple[Path, ...]  # files that may still hold the text
-    copies: tuple[int, ...] = ()  # after a scrub, the other memories that hold the text
-    unsearched: tuple[int, ...] = ()  # scrubbed ids whose text was no longer there to search for
+    copies: tuple[int, ...] = ()  # the other memories that hold the text
+    unsearched: tuple[int, ...] = ()  # ids whose text was no longer there to search for
 
     def to_json(self) -> Json:
         return {"deleted": list(self.ids), **super().to_json()}
@@ -127,6 +127,8 @@ class Recall(Result):
     notice: str | None = None
     explanations: tuple[Explanation, ...] = ()
     selection: Selection | None = None
+    # For an assistant in a project: how many matches each other project has.
+    other_projects: Mapping[str, int] = field(default_factory=dict)
 
     def to_json(self) -> Json:
         found = plain({"instructions": self.instructions.delivered, "memories": self.memories})
@@ -137,6 +139,7 @@ class Recall(Result):
             **found,
             **unless_empty(
                 selection=self.selection,
+                other_projects=self.other_projects,
                 instructions_left_out=self.instructions.left_out,
                 notice=self.notice,
                 explanation=self.explanations,
@@ -196,7 +199,7 @@ class Skipped(Result, hidden=("is_fault", "needs_all", "has_conversations")):
 
 
 @dataclass(frozen=True)
-class Statement(Result, hidden=("key",)):
+class Statement(Result, optional=("pending",), hidden=("key",)):
     """One memory that an import added, updated or ended, or in a dry run would."""
 
     outcome: str  # "added", "updated" or "ended"
@@ -206,6 +209,7 @@ class Statement(Result, hidden=("key",)):
     path: Path
     summary: str | None = None
     key: str = field(default="", repr=False, compare=False)  # the same in every run
+    pending: bool = False  # an instruction that waits for the user's approval
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -284,6 +288,7 @@ class Page:
     total: int
     by_kind: Mapping[str, int]
     by_project: Mapping[str | None, int]
+    other_projects: Mapping[str, int] = field(default_factory=dict)  # as in `Recall`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -296,6 +301,7 @@ class ProjectInfo(Result):
     remote: str | None  # as host/owner/name
     memories: int  # how many are in force
     missing: bool  # it had a folder, and none of its folders is there now
+    sealed: bool  # it does not exist for an assistant that works elsewhere
 
 
 @dataclass(frozen=True)

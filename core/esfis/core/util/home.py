@@ -46,6 +46,14 @@ class Home:
         return self.root / "imports.json"
 
     @property
+    def exports(self) -> Path:
+        return self.root / "exports.json"
+
+    @property
+    def seals(self) -> Path:
+        return self.root / "seals.json"
+
+    @property
     def projects(self) -> Path:
         return self.root / "projects.json"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QMouseEvent, QShowEvent
@@ -56,6 +57,8 @@ class Browser(QWidget):
         self.commands = Commands(session, operations, self.list)
         self.count = Label("", "muted")
         self.clear = button(tr("Clear filters"), self._clear_filters, "link")
+        self.pending = button(tr("Waits for approval"), partial(self._show_only, "pending"), "link")
+        self.ended = button(tr("Ended by an assistant"), partial(self._show_only, "ended"), "link")
         self._lay_out(links)
         self.clear.hide()
         self._connect()
@@ -91,7 +94,9 @@ class Browser(QWidget):
         places.setSpacing(0)
         side = column(self.projects, places, grow=self.projects)
         caption = row(self.count, self.clear, grow=self.count)
-        middle = column(self.list, caption, self.chart, grow=self.list)
+        self._news = panel(row(self.pending, self.ended, STRETCH))
+        self._news.hide()
+        middle = column(self._news, self.list, caption, self.chart, grow=self.list)
         more = menu_button(tr("More"), commands.groups)
         edit, forget = map(_CommandButton, (commands.edit, commands.forget))
         restore = _CommandButton(commands.restore)
@@ -99,7 +104,11 @@ class Browser(QWidget):
         restore.hide()
         commands.restore.enabledChanged.connect(restore.setVisible)
         commands.restore.enabledChanged.connect(forget.setHidden)
-        right = column(self.detail, row(edit, forget, restore, STRETCH, more))
+        approve = _CommandButton(commands.approve)
+        approve.hide()
+        commands.approve.enabledChanged.connect(approve.setVisible)
+        commands.approve.enabledChanged.connect(edit.setHidden)
+        right = column(self.detail, row(approve, edit, forget, restore, STRETCH, more))
         body = panes("memories", (panel(side), 17), (panel(middle), 47), (panel(right), 36))
         self.setLayout(column(top, self.filters, body, grow=body))
 
@@ -128,8 +137,20 @@ class Browser(QWidget):
         self.filters.clear()
         self.take_focus()
 
+    def _show_only(self, state: str) -> None:
+        self._clear_filters()
+        self.filters.state.choose(state)
+        self.list.setFocus()
+
     def _follow_store(self) -> None:
         if facets := self._session.facets:
+            self.pending.setText(
+                trn("{n} waits for approval", "{n} wait for approval", facets.pending)
+            )
+            self.pending.setVisible(bool(facets.pending))
+            self.ended.setText(trn("{n} rule was ended", "{n} rules were ended", facets.ended))
+            self.ended.setVisible(bool(facets.ended))
+            self._news.setVisible(bool(facets.pending or facets.ended))
             self.filters.offer(facets)
             self.projects.offer(facets)
             self._refresh()

@@ -43,6 +43,7 @@ class Commands(QObject):
         self.move = action(on, tr("&Move to a project…"), self._ask_where)
         self.pin = action(on, tr("&Pin"), lambda: operations.pin(self.ids, is_wanted=True))
         self.unpin = action(on, tr("U&npin"), lambda: operations.pin(self.ids, is_wanted=False))
+        self.approve = action(on, tr("Appro&ve"), lambda: operations.approve(self.ids), "Ctrl+K")
         self.forget = action(on, tr("&Forget"), self._forget, "Del", "Backspace")
         self.forget.setAutoRepeat(False)  # a held key would forget row after row
         self.restore = action(
@@ -52,7 +53,7 @@ class Commands(QObject):
         self.groups = [
             [self.edit, self.copy],
             [self.make_fact, self.make_instruction, self.move],
-            [self.pin, self.unpin],
+            [self.approve, self.pin, self.unpin],
             [self.forget, self.restore, self.delete],
         ]
         # These shortcuts work only in the list, because text boxes use the same keys.
@@ -72,6 +73,7 @@ class Commands(QObject):
         self.move.setEnabled(current > 0)
         self.pin.setEnabled(census.instructions > census.pinned)
         self.unpin.setEnabled(census.pinned > 0)
+        self.approve.setEnabled(census.pending > 0)
         self.forget.setEnabled(current > 0)
         self.restore.setEnabled(bool(census.restorable))
         self.delete.setEnabled(bool(sample))
@@ -106,7 +108,5 @@ class Commands(QObject):
     def _confirm_delete(self) -> None:
         ids = self.ids
         dialog = DeleteDialog(len(ids), self._sample, self._list.window())
-        dialog.accepted.connect(
-            lambda: self._operations.delete(ids, scrub=dialog.scrub.isChecked())
-        )
+        dialog.accepted.connect(lambda: self._operations.delete(ids))
         present(dialog)

@@ -14,7 +14,8 @@ from esfis.core.browse import history
 from esfis.core.browse.highlights import highlighted_spans, matching_place
 from esfis.core.browse.history import Version
 from esfis.core.delivery import activity
-from esfis.core.types import lines
+from esfis.core.memories import approval
+from esfis.core.types import inputs, lines
 from esfis.ui import i18n, theme, wording
 from esfis.ui.i18n import tr
 from esfis.ui.recall import timeline
@@ -59,6 +60,7 @@ class _Shown:
     use: Use
     is_left_out: bool
     is_synced: bool
+    reworded: Memory | None  # what approving it would replace
     conflicts: tuple[int, ...]  # two snapshots of a memory are equal even if these differ
 
 
@@ -90,6 +92,7 @@ class Detail(QTextBrowser):
             await session.store.run(activity.use, memory.id),
             session.facets is not None and memory.id in session.facets.left_out,
             session.sync.is_on,
+            await session.store.run(approval.replaced_by, memory) if memory.pending else None,
             memory.conflicts,
         )
         if shown != former:  # redraw only on a change, so the reader keeps their place
@@ -123,6 +126,7 @@ class Detail(QTextBrowser):
                 page.paragraph().write(shown, colour=theme.colours().muted)
             else:
                 match = self._text(page, shown)
+                _approval(page, shown)
                 _from_sync(page, shown.memory)
                 _facts(page, shown, name_of)
                 timeline.write(page, shown.versions, shown.memory, name_of)
@@ -168,6 +172,17 @@ class Detail(QTextBrowser):
         return match
 
 
+def _approval(page: RichText, shown: _Shown) -> None:
+    if not (shown.memory.pending and shown.memory.active):
+        return
+    muted = theme.colours().muted
+    if old := shown.reworded:
+        page.paragraph(above=8).write(tr("In place of #{id}:", id=old.id) + " ", colour=muted)
+        page.write(lines.shortened(old.text, inputs.MAX_INSTRUCTION_CHARS))
+    said = tr("If you approve it, all your assistants will follow it. To refuse it, forget it.")
+    page.paragraph(above=8).write(said, colour=muted)
+
+
 def _from_sync(page: RichText, memory: Memory) -> None:
     colours = theme.colours()
     if cites := memory.cites[:MOST_CITATIONS]:
@@ -183,6 +198,7 @@ def _facts(page: RichText, shown: _Shown, name_of: wording.NameOf) -> None:
     facts = {
         tr("Project"): wording.place(memory),
         tr("Source"): wording.source(memory.source, memory.client, name_of),
+        tr("Ended by"): memory.ended_by and wording.assistant(memory.ended_by, name_of),
         tr("Computer"): wording.computer(memory) if shown.is_synced or memory.device else None,
         tr("File"): memory.path,
         tr("Confidence"): memory.confidence and wording.confidences()[memory.confidence],

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from esfis.core import Memory
 from esfis.core.browse.listing import Facets
@@ -64,7 +64,6 @@ class MergeDialog(_Question):
 class DeleteDialog(_Question):
     def __init__(self, count: int, sample: Sequence[Memory], parent: QWidget) -> None:
         named = [f"#{memory.id}  {lines.headline(memory)}" for memory in sample[:NAMED]]
-        scrub = QCheckBox(tr("Also &erase the text from the log and the backups"))
         final = tr(
             "Its earlier versions go too, and this cannot be undone. "
             "To be able to bring it back, forget it instead."
@@ -73,10 +72,9 @@ class DeleteDialog(_Question):
             heading(trn("Delete this memory?", "Delete {n} memories?", count)),
             Label("\n".join(named + ["…"] * (count > NAMED)), "muted"),
             Label(final),
-            scrub,
             Label(
-                tr("For a secret that got in. The log is a file that lists every change."), "muted"
+                tr("The text is also erased from the log, the backups and your other computers."),
+                "muted",
             ),
         )
         super().__init__(parent, tr("Delete"), tr("Delete"), *parts, is_final=True)
-        self.scrub = scrub

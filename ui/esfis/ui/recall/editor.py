@@ -193,9 +193,9 @@ class Editor(QDialog):
             step.offer = tr("Replace #{id}", id=like.id), lambda: start(replace())
         return saved
 
-    def _expiry(self) -> date | datetime | None:
+    def _expiry(self) -> date | datetime | str | None:
         if not self.expires.isChecked():
-            return None
+            return "never" if self._memory else None
         day = cast(date, self.expiry.date().toPython())
         before = self._memory.expires_at if self._memory else None
         # If the day was not changed, keep the original time of day.
@@ -208,7 +208,8 @@ async def _replace(session: Session, old: Memory, new: Memory) -> None:
         await session.store.remember(
             new.text,
             kind=new.kind,
-            project=new.project_id,
+            project=new.project_id or wording.EVERYWHERE,
+            expires_at=new.expires_at or "never",
             supersedes=old.id,
             cues=new.cues,
             caller=step.caller,

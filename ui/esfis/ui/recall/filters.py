@@ -73,8 +73,10 @@ class Filters(QWidget):
         self.source = Choice(tr("Source"))
         states = {
             "active": tr("Current"),
+            "pending": tr("Waits for approval"),
             "unused": tr("Never used"),
             "left out": tr("Left out"),
+            "ended": tr("Ended by an assistant"),
             "forgotten": tr("Forgotten"),
             "superseded": tr("Replaced"),
             "expired": tr("Expired"),

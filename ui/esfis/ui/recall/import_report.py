@@ -48,6 +48,12 @@ def summary(result: Imported) -> Iterator[str]:
             "{n} memories are forgotten, because their files no longer say them.",
             result.ended,
         )
+    if waiting := sum(one.pending for one in result.instructions):
+        yield trn(
+            "{n} instruction is from a repository, and waits for your approval.",
+            "{n} instructions are from a repository, and wait for your approval.",
+            waiting,
+        )
     if result.project_instructions:
         yield trn(
             "{n} instruction stays with its project.",

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from esfis.core import Caller, Memory, Saved
-from esfis.core.browse import history, listing
+from esfis.core.browse import listing
 from esfis.core.types import lines
 from esfis.ui import wording
 from esfis.ui.i18n import tr, trn
@@ -71,9 +71,16 @@ class Operations:
 
         self._start(ids, _each(pin), say)
 
-    def delete(self, ids: Sequence[int], *, scrub: bool) -> None:
+    def approve(self, ids: Sequence[int]) -> None:
+        async def approve(batch: list[Memory], caller: Caller) -> list[Memory]:
+            waiting = (memory.id for memory in batch if memory.pending and memory.active)
+            return await self._store.approve(*waiting, caller=caller)
+
+        self._start(ids, approve, lambda what, _: tr("Approved {what}.", what=what))
+
+    def delete(self, ids: Sequence[int]) -> None:
         self.taken_out = set(ids)
-        self._session.tasks.start(self._delete(ids, scrub))
+        self._session.tasks.start(self._delete(ids))
 
     def _start(self, ids: Sequence[int], change: Change, say: Saying, size: int = 1) -> None:
         self._session.tasks.start(self._in_batches(ids, change, say, size))
@@ -109,12 +116,11 @@ class Operations:
         saved = await self._store.correct(id=memory.id, kind=kind, project=project, caller=caller)
         return saved.memory if isinstance(saved, Saved) and saved.replaced else None
 
-    async def _delete(self, ids: Sequence[int], scrub: bool) -> None:
+    async def _delete(self, ids: Sequence[int]) -> None:
         # Earlier steps may name the text, or bring it back.
         async with self._session.history.final_step():
             self._session.tell(tr("Deleting…"))
-            versions = await self._store.run(history.with_earlier_versions, ids)
-            deleted = await self._store.delete(*versions, scrub=scrub)
+            deleted = await self._store.delete(*ids, scrub=True)
         said = [trn("Deleted {n} memory.", "Deleted {n} memories.", len(ids))]
         if others := deleted.remaining_versions:
             said.append(

@@ -1,4 +1,4 @@
-"""The side list of projects, with their counts. It narrows the list, and renames and merges."""
+"""The side list of projects. It narrows the list, and renames, merges and seals."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +20,11 @@ class Place:
     id: str | None  # None for all the memories
     name: str
     count: int
+    is_sealed: bool = False
+
+
+def _name(place: Place) -> str:
+    return tr("{name} (sealed)", name=place.name) if place.is_sealed else place.name
 
 
 class ProjectList(QWidget):
@@ -32,7 +37,7 @@ class ProjectList(QWidget):
         self._is_offering = False
         self.list: Table[Place] = Table(
             tr("Projects"),
-            Column(tr("Project"), lambda place: place.name),
+            Column(tr("Project"), _name),
             Column("", lambda place: i18n.number(place.count), is_number=True),
         )
         self.list.setObjectName("projects")
@@ -40,8 +45,13 @@ class ProjectList(QWidget):
         self.list.horizontalHeader().setMinimumSectionSize(20)
         self.rename = action(self, tr("Rename…"), self._ask_name)
         self.merge = action(self, tr("Merge into another…"), self._ask_where)
-        offer_menu(self.list, [[self.rename, self.merge]])
-        links = column(*(button(a.text(), a.trigger, "place") for a in (self.rename, self.merge)))
+        self.seal = action(self, tr("Seal"), self._toggle_seal)
+        offer_menu(self.list, [[self.rename, self.merge, self.seal]])
+        buttons = [
+            button(a.text(), a.trigger, "place") for a in (self.rename, self.merge, self.seal)
+        ]
+        self.seal.changed.connect(lambda: buttons[-1].setText(self.seal.text()))
+        links = column(*buttons)
         links.setSpacing(0)
         self._links = panel(links)
         self.setLayout(column(self.list, self._links, grow=self.list))
@@ -52,8 +62,8 @@ class ProjectList(QWidget):
         places = [Place(None, tr("All memories"), sum(facets.counts.values()))]
         for key, name in wording.places(facets).items():
             count = facets.counts.get(None if key == wording.EVERYWHERE else key, 0)
-            if count or key in (wording.EVERYWHERE, self.chosen):
-                places.append(Place(key, name, count))
+            if count or key in (wording.EVERYWHERE, self.chosen, *facets.sealed):
+                places.append(Place(key, name, count, key in facets.sealed))
         if places != self.list.rows:
             self._is_offering = True
             self.list.show_rows(places, lambda place: place.id)
@@ -73,6 +83,8 @@ class ProjectList(QWidget):
         self._links.setVisible(is_project)
         self.rename.setEnabled(is_project)
         self.merge.setEnabled(is_project)
+        self.seal.setEnabled(is_project)
+        self.seal.setText(tr("Unseal") if place.is_sealed else tr("Seal"))
         if place.id != self.chosen:
             self.chosen = place.id
             self.changed.emit()
@@ -92,6 +104,25 @@ class ProjectList(QWidget):
             )
             dialog.accepted.connect(lambda: start(self._merge(place, dialog.into.value())))
             present(dialog)
+
+    def _toggle_seal(self) -> None:
+        if (place := self.list.current) and place.id:
+            self._session.tasks.start(self._seal(place))
+
+    async def _seal(self, place: Place) -> None:
+        store = self._session.store
+        change, revert = (
+            (store.unseal, store.seal) if place.is_sealed else (store.seal, store.unseal)
+        )
+        async with self._session.history.step() as step:
+            await change(str(place.id))
+            step.revert = partial(revert, str(place.id))
+            if place.is_sealed:
+                step.said = tr("Unsealed {name}.", name=place.name)
+                step.more = tr("Assistants that work elsewhere can now ask for it.")
+            else:
+                step.said = tr("Sealed {name}.", name=place.name)
+                step.more = tr("For assistants that work elsewhere, it does not exist.")
 
     async def _rename(self, place: Place, name: str) -> None:
         rename = partial(self._session.store.rename_project, str(place.id))

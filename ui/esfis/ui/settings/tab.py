@@ -45,6 +45,8 @@ class SettingsTab(QWidget):
         self.theme = Choice(tr("Colours"), wording.options(themes))
         self.theme.currentIndexChanged.connect(lambda: session.configure(theme=self.theme.value()))
         self.assistants = AssistantList(session, after=self.theme)
+        self.approval = QCheckBox(tr("Ask before an instruction reaches every assistant"))
+        self.approval.clicked.connect(lambda is_on: session.configure(approve_instructions=is_on))
         self.sync = SyncSection(session)
         self.keys = GatewayKeys(session)
         self.search_model = SearchModel(session)
@@ -60,7 +62,7 @@ class SettingsTab(QWidget):
         sections = centred(
             self.problem,
             section(Form((tr("Language"), self.language), (tr("Colours"), self.theme))),
-            section(heading(tr("Your assistants")), self.assistants),
+            section(heading(tr("Your assistants")), self.assistants, self.approval),
             section(heading(tr("Sync")), self.sync),
             section(heading(tr("Assistants elsewhere")), self.keys),
             section(
@@ -93,6 +95,7 @@ class SettingsTab(QWidget):
         self.problem.say(from_core(self._session.config.problem()), "error")
         self.language.choose(self._session.config.language)
         self.theme.choose(self._session.config.theme)
+        self.approval.setChecked(self._session.config.approve_instructions)
         self.record.setChecked(self._session.config.record_activity)
         self.refresh.setChecked(self._session.config.refresh_imports)
 
