@@ -13,6 +13,9 @@ SHORT, LONG = 32_000, 256_000
 FOR_REDACTION = [
     *("a", "://a:", "key=", "key-", "key for ", "pw:aaaaaaaa", "?pwd=", "curl ", "mysql -p"),
     *("eyJ", "SG.", "xai-", "Basic ", "-----BEGIN PRIVATE KEY-----", "token=a1b2c3d4e5f6"),
+    *("password is ", "password for a: ", "pw key token secret for a ", "pw: Ab12cd ", "pin: 1 "),
+    *("login as ", "login(", "curl -a b c ", "mysql -a ", "echo ", "cookie: a=", "wifi / ", "sk-"),
+    *("|pw|\n", ",pw,", "|a|pw|\n|a|Ab12cd|\n", "ab_", "M", "sl.", "pw='a ", "pw ", "pw     ", " "),
 ]
 FOR_DUPLICATES = [
     *("a", "the ", "well, ", ", ", " ", "!", ".", "“", " '", "l'", "a-", "y", "\u0301\u0323"),

@@ -2,13 +2,14 @@ import random
 
 import pytest
 
-from esfis.core.text import secrets
-from esfis.core.text.secrets import redact
+from esfis.core.text.secrets import Secret, find, redact, values
 
 BODY = "Zq8xW3vB7nM1kL5jH9gF" + "2dS6aP0oI4uY7tR3eC8w"
 HEX = "d0638e6c9b1f30388df3" + "fd3187951b547c422883"
 UUID = "0b9f3c52-6f7e-4c1d-" + "9a55-2f1d6f3e8a10"
 KEY = "PRIVATE KEY-----"
+CHOSEN = "Walnut" + "47"
+PHRASE = " ".join(["walnut", "harbour", "violin", "cactus"])
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,13 @@ def test_a_prefix_names_the_vendor(template, prefix, body, kind):
         "sshpass -p § ssh ana@host",
         "docker login -u ana -p § example.com",
         "redis-cli -h cache -a § ping",
+        "mysqldump shop --host db \\\n  -u root -p§",
+        "sqlcmd -S db -U sa -P '§'",
+        "smbclient //nas/docs -U ana%§",
+        "openssl rsa -passin pass:§",
+        "echo 'ana:§' | chpasswd",
+        "CREATE USER ana IDENTIFIED BY '§';",
+        "machine example.com login ana password §",
     ],
 )
 def test_any_password_is_taken_from_a_url_or_a_command(template, value):
@@ -133,6 +141,110 @@ def test_a_random_value_with_a_secret_name_is_taken(template, value):
 )
 def test_a_named_password_may_be_short(template, value):
     assert_replaced(template, value, "password")
+
+
+@pytest.mark.parametrize("value", [CHOSEN, f"red-{CHOSEN}", f"Old.{CHOSEN}!", BODY[:14]])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "- **Password:** `§`",
+        "The password that the landlord gave us is §.",
+        "Password for the scanner (second floor, left): §",
+        "I replaced the printer's password. It is now §",
+        "§ is the password for the scanner.",
+        "Sign in to the scanner with ana / §",
+        "Type § to unlock the tablet",
+        "La contraseña del escáner, por cierto, es §",
+        "Se entra con ana y §.",
+        "La paraula de pas del taller és §",
+        "Hem posat § com a contrasenya.",
+        "user ana, pass §",
+        "| Site | Password | Notes |\n|---|---|---|\n| shop | § | old |\n| blog | unknown | |",
+        "site,password\r\nshop,§\r\n",
+        '<login user="ana" password="§"/>',
+        'mailbox.login("ana", "§")',
+        'source.setPassword("§");',
+        "password: env.DB_PASSWORD || '§',",
+        "密码是§，不要外传",
+    ],
+)
+def test_a_password_is_taken_however_it_is_given(template, value):
+    assert_replaced(template, value, "password")
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("The disk's passphrase is §.", PHRASE),
+        ("La frase de paso es «§»", PHRASE),
+        ('psk="§"', PHRASE),
+        ("Password: §", PHRASE.replace(" ", "-")),
+        ('My password is "§"', "the walnut is on fire"),
+        ("DB_PASSWORD=§", "walnut"),
+        ("user: ana\npassword: §", "walnut"),
+        ("The PIN of the blue card is §.", "4" * 4),
+        ("El codi de la porta és §", "5" * 6),
+        ("Recovery codes: §.", f"{HEX[:5]}-{HEX[5:10]}, {HEX[10:15]}-{HEX[15:20]}"),
+    ],
+)
+def test_plain_words_and_numbers_are_taken_where_the_context_is_sure(template, value):
+    assert_replaced(template, value, "password")
+
+
+@pytest.mark.parametrize("key", [f"zq9-{BODY}", f"acme_live_{BODY}", f"sk-zq-{HEX}", f"key-{HEX}"])
+def test_an_unknown_vendors_key_is_taken(key):
+    assert_replaced("The importer runs on §.", key, "secret")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # The name is a part of another word, or is not what the sentence is about.
+        f"Review PASSED: {CHOSEN}, compass: {CHOSEN}, monkey={BODY}",
+        "PWA：这个应用可以离线使用并且自动更新",
+        f"Our password manager is {CHOSEN}",
+        f"Give the password to {CHOSEN}",
+        f"The password for the NAS is in the safe, and its name is {CHOSEN}",
+        f"The password of the shop leaked in {HEX}",
+        f"Palabra clave: {CHOSEN}",
+        # A weak name needs a value that looks generated.
+        "Tickets use the key OPS-YYYY-###",
+        "The citation key is puig2019b3c",
+        f"Third pass: {CHOSEN}",
+        f"Session key: user:{HEX}",
+        f"TOKEN_PREFIX={CHOSEN}",
+        "Undo key: Ctrl+Alt+F11",
+        "Auth: SAML/ES384+mTLS",
+        # The value says something about the password.
+        "Password: 17-Feb-2026",
+        "The password is never written down anywhere",
+        "The password is case-sensitive",
+        "La contraseña es demasiado larga todavía",
+        "user: string\npassword: string",
+        '{"password": "Mot de passe"}',
+        "password = form.password2",
+        # The option belongs to another command.
+        "Before mysql starts run mkdir -pv data",
+        "docker run --name mysql -p3307:3306",
+        "Install curl then docker exec -u 33:33 web",
+        # Public ids and long identifiers.
+        f"pk_live_{BODY} resp_{BODY} sha256-{BODY} build-{HEX}",
+        f"Next cursor: zq_{BODY}",
+        "test_ReadsUTF16FilesWithoutBOM2AndKeepsLineEndings",
+    ],
+)
+def test_text_that_only_resembles_a_credential_is_left_alone(text):
+    assert redact(text) == (text, [])
+
+
+def test_find_gives_positions_in_the_original_text():
+    parts = ["İ password: ", CHOSEN, ", [redacted secret], ", f"ghp_{BODY}", " API_KEY=", HEX]
+    ends = [len("".join(parts[: count + 1])) for count in range(len(parts))]
+    assert find("".join(parts)) == [
+        Secret(ends[0], ends[1], "password"),
+        Secret(ends[2], ends[3], "GitHub token"),
+        Secret(ends[4], ends[5], "secret"),
+    ]
 
 
 def test_basic_authentication_is_taken():
@@ -199,18 +311,26 @@ def test_other_text_is_left_alone(text):
 def test_a_second_pass_changes_nothing():
     pieces = [
         *("token", "password", "ghp_", "xai-", "a://", "?pwd=", "curl -u ", "Bearer ", "ana"),
-        *(*"=:@/\"' \n&.", " is ", BODY, BODY[:9], HEX, f"-----BEGIN {KEY}"),
+        *(*"=:@/\"' \n&.|,", " is ", " for ", BODY, BODY[:9], HEX, CHOSEN, f"-----BEGIN {KEY}"),
     ]
     chance = random.Random(0)
     for _ in range(3000):
-        once, _ = redact("".join(chance.choices(pieces, k=10)))
+        text = "".join(chance.choices(pieces, k=10))
+        edges = [edge for start, end, _ in find(text) for edge in (start, end)]
+        assert edges == sorted(edges)
+        once, _ = redact(text)
         assert redact(once) == (once, [])
 
 
+def test_a_marker_does_not_make_its_label_a_value():
+    once, _ = redact("pw:aaaaaaaa" * 20)
+    assert redact(once) == (once, [])
+
+
 def test_ordinary_text_compiles_no_pattern():
-    secrets._compiled.cache_clear()
+    values.compiled.cache_clear()
     redact("Ana prefers short commit messages, and deploys on Tuesdays.")
-    assert secrets._compiled.cache_info().currsize == 0
+    assert values.compiled.cache_info().currsize == 0
 
 
 def test_no_field_carries_a_credential_into_a_file(store, home):

@@ -13,7 +13,7 @@ from esfis.core import EsfisError, settings
 from esfis.core.messages import Message, joined
 from esfis.core.observe.provider import ProviderError
 from esfis.core.sync import status
-from esfis.core.text.secrets import TOKENS
+from esfis.core.text.secrets.shapes import TOKENS
 from esfis.core.util.home import Home
 from esfis.ui import i18n
 from esfis.ui.i18n import from_core
