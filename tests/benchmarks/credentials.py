@@ -1,16 +1,24 @@
 """Counts the credentials that screening misses, and the harmless texts that it changes.
 
-The texts in data/credentials.json are model-labelled and held out: do not fit the rules to them.
-A slot such as {hex:32} or {password} is filled at random, and is the secret if the text has one.
+The rules were tuned on data/credentials.json. The texts in data/credentials_untuned.json were
+written without sight of the rules: do not fit the rules to them. Both are model-labelled. A slot
+such as {hex:32} or {password} is filled at random, and is the secret if the text has one.
+
+The installed packages' documentation is screened too. It has some example credentials, so each
+changed passage is printed, to be judged by reading.
 """
 
+import ast
 import json
 import random
 import re
+import sys
+import warnings
+from importlib.metadata import distributions
 from string import ascii_letters, ascii_uppercase, digits
 from uuid import UUID
 
-from esfis.core.text.secrets import redact
+from esfis.core.text.secrets import find, redact
 from tests.benchmarks.report import print_table
 from tests.support.homes import DATA
 
@@ -33,6 +41,9 @@ SHAPES = {
 }
 SLOT = re.compile(rf"\{{(?:({'|'.join(ALPHABETS)}):(\d+)|({'|'.join(SHAPES)}))\}}")
 LEAK = 8  # A secret survives if this many of its characters in a row do.
+UNTUNED = DATA / "credentials_untuned.json"
+PAGES = (".md", ".rst")
+DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def fill(template, seed):
@@ -61,18 +72,67 @@ def is_wrong(label, template, seed=0):
     return any(survives(value, saved) for value in values)
 
 
-def main():
-    data = json.loads((DATA / "credentials.json").read_text(encoding="utf-8"))
-    for label, error in (("credentials", "Misses"), ("harmless", "False alarms")):
+def report(title, sets):
+    """`sets` has the templates of each kind, for the secret texts and for the harmless ones."""
+    print(f"{title}\n")
+    for (label, kinds), error in zip(sets.items(), ("Misses", "False alarms"), strict=True):
         rows = []
-        for kind, templates in data[label].items():
+        for kind, templates in kinds.items():
             wrong = [template for template in templates if is_wrong(label, template)]
             rows.append([kind, len(templates), len(wrong)])
             for template in wrong:
                 print(f"{kind}: {template!r}")
-        total = ["All", sum(row[1] for row in rows), sum(row[2] for row in rows)]
+        if len(rows) > 1:
+            rows.append(["All", sum(row[1] for row in rows), sum(row[2] for row in rows)])
         print()
-        print_table([label.title(), "Texts", error], [*rows, total])
+        print_table([label.title(), "Texts", error], rows)
+
+
+def documentation():
+    """The name and text of each description, page and module's docstrings that is installed."""
+    for package in distributions():
+        if package.name == "esfis":
+            continue
+        for file in package.files or ():
+            is_page = file.name.startswith(("METADATA", "README")) or file.suffix in PAGES
+            if (is_page or file.suffix == ".py") and file.locate().is_file():
+                text = file.locate().read_text(encoding="utf-8", errors="replace")
+                yield str(file), text if is_page else docstrings(text)
+
+
+def docstrings(source):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = ast.walk(ast.parse(source))
+    except SyntaxError:
+        return ""
+    found = (ast.get_docstring(node) for node in nodes if isinstance(node, DOCUMENTED))
+    return "\n\n".join(filter(None, found))
+
+
+def report_documentation():
+    print("Documentation\n")
+    texts = {text: name for name, text in documentation() if text}
+    changed = 0
+    for text, name in texts.items():
+        for start, end, _ in find(text):
+            passage = f"{text[max(0, start - 60) : start]}⟦{text[start:end][:80]}⟧{text[end:][:20]}"
+            print(f"{name}: {passage!r}")
+            changed += 1
+    print()
+    size = sum(len(text.encode(errors="replace")) for text in texts) / 1e6
+    print_table(["Files", "MB", "Passages changed"], [[len(texts), size, changed]])
+
+
+def main():
+    tuned = json.loads((DATA / "credentials.json").read_text(encoding="utf-8"))
+    report("Tuned", {label: tuned[label] for label in ("credentials", "harmless")})
+    if UNTUNED.exists():
+        untuned = json.loads(UNTUNED.read_text(encoding="utf-8"))
+        report("Untuned", {label: {"All": untuned[label]} for label in ("secret", "harmless")})
+    else:
+        print(f"{UNTUNED.name} is missing, so there are no untuned figures.\n", file=sys.stderr)
+    report_documentation()
 
 
 if __name__ == "__main__":
