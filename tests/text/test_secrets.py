@@ -229,6 +229,8 @@ def test_an_unknown_vendors_key_is_taken(key):
         "Install curl then docker exec -u 33:33 web",
         # Public ids and long identifiers.
         f"pk_live_{BODY} resp_{BODY} sha256-{BODY} build-{HEX}",
+        f"BUILD_MARK_{HEX}",
+        "library = root / 'libqmlxcbglx'",
         f"Next cursor: zq_{BODY}",
         "test_ReadsUTF16FilesWithoutBOM2AndKeepsLineEndings",
     ],

@@ -60,7 +60,7 @@ _HARMLESS = (
     r"|\$?[a-z_][a-z0-9_.]+[(\[](?:$|[\w, ]*[)\]]|\w+$)|[a-z_]+(?:\.[A-Za-z_]+\d?)+$"
     r"|[a-z_][a-z0-9_]+(?:\.\w+)+(?:[(\[]|\.?$(?<!\d))"
     r"|[A-Za-z_][A-Za-z_.]{2,}(?:\d\d?[A-Za-z_.]*)?(?:[(\[<]|::|->)[A-Za-z_.,=$*(\[\])<>:]*\d?$"
-    r"|.*(?:\[\w-\w|\{\w+(?:!r)?}|\$\{|\\.*\\)|<\w+>"
+    r"|.*(?:\[\w-\w|\{\w+(?:!r)?}|\$\{|\\.*\\)|<\w+>|(?:#x?[\dA-F]{2}|lt);"
     # Password hashes, standards and products.
     r"|\$(?:2[aby]|argon2\w*|\d)\$"
     r"|(?i:argon2|pbkdf2|(?:scram-|hmac-)?sha-?\d|aes-?\d|(?:id_)?ed25519|1password"
@@ -68,7 +68,7 @@ _HARMLESS = (
     r"[-#]?\d{1,4}(?:[-/+][a-z0-9-]+)?$)"
 )
 _PART_OF_NAME = r"(?:[a-z]{1,12}\d{0,2}|[A-Z]{1,12}\d{0,2}|[a-zA-Z]\d\d?[a-zA-Z]|\d{1,6}[a-zA-Z]?)"
-_NAME = rf"-*(?:{_PART_OF_NAME}[-_./@:]+)+{_PART_OF_NAME}"  # k8s-tls-v2
+_NAME = rf"-*(?:{_PART_OF_NAME}[-_./@:]+)+{_PART_OF_NAME}|[a-z]{{1,15}}"  # k8s-tls-v2, libqml
 # Random, but public: a UUID, an entry in a store, a wallet, a GPG key, and common ids.
 _PUBLIC_ID = (
     r"[a-fA-F\d]{8}(?:-[a-fA-F\d]{4}){3}-[a-fA-F\d]{12}$|(?!base64)[a-z_-]{3,}[:/]"
@@ -117,7 +117,7 @@ def look(value: str) -> Look:
     if compiled(r"(?=.*\d)[A-Z\d]{5,6}(?:-[A-Z\d]{5,6}){3,}").fullmatch(bare):  # a licence key
         return Look.LONG
     is_name = bool(compiled(_NAME).fullmatch(bare))
-    both_cases = bare not in (bare.lower(), bare.upper())
+    both_cases = bool(compiled(r"[a-zà-ÿ]\d*[A-Z]|[A-ZÀ-Ý]\d*[a-zà-ÿ]").search(bare))
     if len(value) >= MIN_RANDOM_LENGTH and not is_name and is_random(value):
         if compiled(_PUBLIC_ID).match(value):
             return Look.RANDOM
