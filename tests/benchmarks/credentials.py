@@ -18,7 +18,8 @@ from importlib.metadata import distributions
 from string import ascii_letters, ascii_uppercase, digits
 from uuid import UUID
 
-from esfis.core.text.secrets import find, redact
+from esfis.core.text.redaction import redact
+from esfis.core.text.secrets import find
 from tests.benchmarks.report import print_table
 from tests.support.homes import DATA
 

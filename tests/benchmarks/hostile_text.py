@@ -6,7 +6,7 @@ Each ratio is for a text 8 times as long. Linear time gives about 8, and quadrat
 import time
 
 from esfis.core.text.duplicates import says_the_same, signature
-from esfis.core.text.secrets import redact
+from esfis.core.text.redaction import redact
 from tests.benchmarks.report import print_table
 
 SHORT, LONG = 32_000, 256_000

@@ -3,12 +3,12 @@
 week_backend.json was in view while the rules were written. week_mobile.json was not: keep it so.
 """
 
-from functools import partial
 import json
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from statistics import mean
 from unittest.mock import patch
 
@@ -59,7 +59,9 @@ def measure(name, *, is_helped, has_model=True):
     with lived(week, is_helped=is_helped, has_model=has_model) as (store, ids, caller):
         for question in week["questions"]:
             hints = suites.written("hints", question["text"]) * is_helped
-            ask = partial(store.recall, question["text"], also=hints, caller=caller(question["project"]))
+            ask = partial(
+                store.recall, question["text"], also=hints, caller=caller(question["project"])
+            )
             found = ask()
             # The answer is in another project, so the assistant follows the reply's first pointer.
             if question["kind"] == "elsewhere" and found.other_projects:

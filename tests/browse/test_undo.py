@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from esfis.core import InvalidInput, MemoryNotFound, StoreError
-from esfis.core.browse import history, listing, undo
+from esfis.core.browse import listing, undo
 from esfis.core.browse.listing import Query
 from esfis.core.memories import review
 from esfis.core.observe import proposals

@@ -1,6 +1,5 @@
 """People copy, restore and edit the store's files, one at a time and with servers running."""
 
-from tests.durability.tools import delete_without_erasing
 import json
 import shutil
 import sqlite3
@@ -9,7 +8,12 @@ from contextlib import closing
 import pytest
 
 from esfis.core import MemoryNotFound, Store, StoreDamaged, StoreError
-from tests.durability.tools import assert_the_log_agrees, holders, write_notes
+from tests.durability.tools import (
+    assert_the_log_agrees,
+    delete_without_erasing,
+    holders,
+    write_notes,
+)
 
 pytestmark = pytest.mark.usefixtures("no_model")
 

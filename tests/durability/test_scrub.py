@@ -6,7 +6,12 @@ import shutil
 import pytest
 
 from esfis.core import Store, health
-from tests.durability.tools import assert_the_log_agrees, delete_without_erasing, holders, write_notes
+from tests.durability.tools import (
+    assert_the_log_agrees,
+    delete_without_erasing,
+    holders,
+    write_notes,
+)
 
 pytestmark = pytest.mark.usefixtures("no_model")
 

@@ -1,7 +1,5 @@
 """What the tests of durability share. SOAK=1, which `make soak` sets, makes them far longer."""
 
-from esfis.core.storage import database
-from esfis.core.storage.log import Entry
 import multiprocessing
 import os
 import shutil
@@ -11,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from esfis.core import Store
+from esfis.core.storage import database
+from esfis.core.storage.log import Entry
 from esfis.core.util.home import Home
 
 IS_SOAK = bool(os.environ.get("SOAK"))

@@ -132,3 +132,29 @@ def test_the_server_picks_up_new_notes_in_the_background(home):
             return await call("recall", query="Quin instrument toco?")
 
     assert ids(asyncio.run(main())) == [1]
+
+
+@pytest.mark.parametrize("mode", ERAS)
+def test_the_user_is_asked_there_and_then_where_the_client_can(no_model, mode):
+    answers = [("accept", {"approve": True}), ("accept", {"approve": False}), ("decline", None)]
+    asked = []
+
+    async def answer(context, params):
+        asked.append(params.message)
+        action, content = answers[len(asked) - 1]
+        return types.ElicitResult(action=action, content=content)
+
+    async def main():
+        async with connected(mode, elicitation_callback=answer) as (_, call):
+            await call("remember", text="Plays the oboe")
+            approved = await call("remember", text="Answer in Catalan", kind="instruction")
+            assert re.fullmatch(r"Saved \[#2\] \([\d-]+, instruction\)", approved)
+            for language in ("Spanish", "Occitan"):
+                assert "waits in the esfis window" in await call("correct", id=2, text=language)
+
+    asyncio.run(main())
+    assert asked[0].endswith("everywhere?\n\nAnswer in Catalan")
+    assert asked[2].endswith("Occitan\n\nIt replaces: Answer in Catalan")
+    with Store() as store:
+        assert [one.text for one in store.instructions().delivered] == ["Answer in Catalan"]
+        assert [one.text for one in store.pending()] == ["Occitan"]

@@ -7,12 +7,14 @@ from esfis.app.mcp import replies
 from esfis.app.mcp.tools import TOOLS
 from esfis.core import Caller, InvalidInput
 from esfis.core.delivery import rules
-from tests.support import assistants
+from tests.support import tool_user
 
 
 @pytest.fixture
 def call(store):
-    return lambda tool, **arguments: assistants.reply(store, Caller.from_environment("mcp"), tool, **arguments)
+    return lambda tool, **arguments: tool_user.reply(
+        store, Caller.from_environment("mcp"), tool, **arguments
+    )
 
 
 def test_the_tools_keep_their_arguments_and_stay_small():

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from esfis.core.text.secrets import Secret, find, redact, values
+from esfis.core.text.redaction import redact
+from esfis.core.text.secrets import Secret, find, values
 
 BODY = "Zq8xW3vB7nM1kL5jH9gF" + "2dS6aP0oI4uY7tR3eC8w"
 HEX = "d0638e6c9b1f30388df3" + "fd3187951b547c422883"

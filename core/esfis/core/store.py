@@ -5,7 +5,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
@@ -20,6 +20,7 @@ from esfis.core.memories import approval, delete, forget, preparation, projects
 from esfis.core.settings import Config
 from esfis.core.storage.records import View
 from esfis.core.storage.sources import Source
+from esfis.core.text import redaction
 from esfis.core.types import inputs
 from esfis.core.types.caller import Caller
 from esfis.core.types.draft import Draft
@@ -124,6 +125,7 @@ class Store:
         supersedes: int | None = None,
         reason: str | None = None,
         cues: Phrases | None = None,
+        harmless: Collection[str] = (),
         caller: Caller | None = None,
     ) -> Saved:
         """Save a fact or an instruction, unless a memory already says it in the same words.
@@ -140,6 +142,7 @@ class Store:
             reason: Why the replaced memory no longer holds.
             cues: Up to 5 short phrases that say when it should come to mind. A memory that is
                 already known gains them.
+            harmless: Passages that look like credentials, and must not be redacted.
 
         Raises:
             MemoryNotFound: No memory has the id in `supersedes`.
@@ -147,16 +150,17 @@ class Store:
         """
         from esfis.core.memories import save
 
-        draft = Draft.checked(
-            text,
-            kind=kind,
-            summary=summary,
-            project=project,
-            confidence=confidence,
-            expires_at=expires_at,
-            reason=reason,
-            cues=cues,
-        )
+        with redaction.sparing(redaction.fingerprints(harmless)):
+            draft = Draft.checked(
+                text,
+                kind=kind,
+                summary=summary,
+                project=project,
+                confidence=confidence,
+                expires_at=expires_at,
+                reason=reason,
+                cues=cues,
+            )
         return save.remember(self.context, self._or_default(caller), draft, supersedes)
 
     @_repeatable
@@ -174,6 +178,7 @@ class Store:
         expires_at: When | None = None,
         reason: str | None = None,
         cues: Phrases | None = None,
+        harmless: Collection[str] = (),
         caller: Caller | None = None,
     ) -> Saved | Undecided:
         """Supersede a memory, keeping its kind, project, confidence, expiry and cues unless given.
@@ -184,7 +189,7 @@ class Store:
             query: What the memory says, if there is no `id`. Unless one memory clearly matches,
                 nothing changes and the result is `Undecided`.
             old_text: The passage to replace. It must appear exactly once.
-            kind, summary, project, confidence, expires_at, reason: As in `remember`.
+            kind, summary, project, confidence, expires_at, reason, harmless: As in `remember`.
             cues: These replace the memory's cues. If nothing else changes, its id stays.
 
         Raises:
@@ -199,22 +204,25 @@ class Store:
         details = kind, summary, project, confidence, expires_at, cues
         if text is None and (passage or all(detail is None for detail in details)):
             raise InvalidInput("text is required, unless only the cues or another detail change.")
-        draft = Draft.checked(
-            text or "",
-            kind=kind,
-            summary=summary,
-            project=project,
-            confidence=confidence,
-            expires_at=expires_at,
-            reason=reason,
-            cues=cues,
-            is_passage=bool(passage) or text is None,
-        )
-        context, caller = self.context, self._or_default(caller)
-        target = correct.target(context, caller, inputs.question(query or "")) if id is None else id
-        if isinstance(target, Undecided):
-            return target
-        return correct.correct(context, caller, draft, target, passage)
+        with redaction.sparing(redaction.fingerprints(harmless)):
+            draft = Draft.checked(
+                text or "",
+                kind=kind,
+                summary=summary,
+                project=project,
+                confidence=confidence,
+                expires_at=expires_at,
+                reason=reason,
+                cues=cues,
+                is_passage=bool(passage) or text is None,
+            )
+            context, caller = self.context, self._or_default(caller)
+            target = (
+                correct.target(context, caller, inputs.question(query or "")) if id is None else id
+            )
+            if isinstance(target, Undecided):
+                return target
+            return correct.correct(context, caller, draft, target, passage)
 
     def recall(
         self,
@@ -473,6 +481,7 @@ class Store:
         everywhere: bool = False,
         project: str | None = None,
         as_instructions: bool = False,
+        harmless: Collection[str] = (),
         dry_run: bool = False,
         progress: Progress = lambda *_: None,
         cancel: threading.Event | None = None,
@@ -488,6 +497,7 @@ class Store:
             everywhere: Let the notes apply everywhere, and not only in their own project.
             project: Put them all in this project.
             as_instructions: Save as instructions those that are short enough.
+            harmless: As in `remember`. It also holds when these paths are imported again.
             dry_run: Say what would happen, and write nothing.
             cancel: Set it to stop after the current batch. What was imported is kept.
 
@@ -500,6 +510,7 @@ class Store:
         choices = Source(
             Path(), everywhere=everywhere, all_files=all_files, as_instructions=as_instructions
         )
+        choices = replace(choices, harmless=redaction.fingerprints(harmless))
         if project is not None:
             choices = requests.in_project(context, caller, choices, _project(project))
         found = requests.find(context, caller, paths, choices, has_text=text is not None)

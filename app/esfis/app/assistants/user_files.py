@@ -15,7 +15,7 @@ from esfis.app.assistants.documents import Document, Format
 from esfis.app.install import launcher
 from esfis.core import EsfisError
 from esfis.core.messages import Message, system_cause
-from esfis.core.text.secrets import redact
+from esfis.core.text.redaction import redact
 from esfis.core.types import lines
 from esfis.core.util import files
 from esfis.core.util.home import Home

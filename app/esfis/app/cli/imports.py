@@ -3,9 +3,10 @@
 import sys
 from argparse import Namespace
 from collections import Counter
+from functools import partial
 from itertools import groupby
 
-from esfis.app.cli import output
+from esfis.app.cli import output, secrets
 from esfis.app.cli.model import prepare
 from esfis.app.cli.output import Output
 from esfis.core import Imported, Store
@@ -19,18 +20,23 @@ MAX_STDIN_BYTES = 64 * 2**20 + 1
 
 def import_(store: Store, options: Namespace, out: Output) -> object:
     paths, is_dry = vars(options)["import"], bool(options.dry_run)
+    run = partial(
+        store.import_notes,
+        *(path for path in paths if path != "-"),
+        text=sys.stdin.buffer.read(MAX_STDIN_BYTES) if "-" in paths else None,
+        all_files=bool(options.all),
+        everywhere=bool(vars(options)["global"]),
+        project=options.project,
+        as_instructions=bool(options.instruction),
+    )
     try:
+        harmless: list[str] = []
+        if output.can_ask() and not is_dry:
+            with output.progress() as report:
+                rehearsal = run(dry_run=True, progress=report)
+            harmless = secrets.harmless(rehearsal.redactions)
         with output.progress() as report:
-            result = store.import_notes(
-                *(path for path in paths if path != "-"),
-                text=sys.stdin.buffer.read(MAX_STDIN_BYTES) if "-" in paths else None,
-                all_files=bool(options.all),
-                everywhere=bool(vars(options)["global"]),
-                project=options.project,
-                as_instructions=bool(options.instruction),
-                dry_run=is_dry,
-                progress=report,
-            )
+            result = run(dry_run=is_dry, harmless=harmless, progress=report)
         _list_files(result, out)
         _list_statements(result, out, is_dry=is_dry)
         _summarise(result, out, is_dry=is_dry)

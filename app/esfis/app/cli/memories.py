@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import Any
 
-from esfis.app.cli import output
+from esfis.app.cli import output, secrets
 from esfis.app.cli.model import prepare
 from esfis.app.cli.options import FILTERS
 from esfis.app.cli.output import Output
@@ -16,7 +16,8 @@ from esfis.core.util.decoding import decoded
 
 
 def add(store: Store, options: Namespace, out: Output) -> object:
-    saved = store.remember(_text(options.add), supersedes=options.supersedes, **_details(options))
+    text = _text(options.add)
+    saved = store.remember(text, supersedes=options.supersedes, **_details(text, options))
     _report(saved, out)
     if saved.status == "known":
         out.say(f"If you meant something else, correct it: esfis --correct {saved.memory.id} TEXT")
@@ -29,7 +30,9 @@ def add(store: Store, options: Namespace, out: Output) -> object:
 
 def correct(store: Store, options: Namespace, out: Output) -> object:
     text = None if options.text is None else _text(options.text)
-    saved = store.correct(text, id=options.correct, old_text=options.old_text, **_details(options))
+    saved = store.correct(
+        text, id=options.correct, old_text=options.old_text, **_details(text, options)
+    )
     assert isinstance(saved, Saved), "only a query can be undecided"
     _report(saved, out)
     if saved.similar:
@@ -209,8 +212,10 @@ def _phrases(given: list[str] | None) -> list[str] | str | None:
     return given[0] if given and len(given) == 1 else given
 
 
-def _details(options: Namespace) -> dict[str, Any]:
+def _details(text: str | None, options: Namespace) -> dict[str, Any]:
+    said = [text, options.summary, *(options.cue or ())] if output.can_ask() else []
     return {
+        "harmless": secrets.harmless(inputs.would_redact(*said)),
         "kind": "instruction" if options.instruction else options.kind,
         "project": options.project,
         "confidence": options.confidence,

@@ -22,6 +22,8 @@ from esfis.core.importers.readers.input_file import (
 )
 from esfis.core.messages import Message, joined, system_cause
 from esfis.core.storage.sources import Source
+from esfis.core.text import redaction
+from esfis.core.text.redaction import Redaction
 from esfis.core.types.results import Skipped
 from esfis.core.util import archives, times
 
@@ -43,6 +45,7 @@ class Reading:
     is_live: bool = False
     skipped: list[Skipped] = field(default_factory=list)
     remarks: list[Skipped] = field(default_factory=list)
+    taken: dict[Redaction, None] = field(default_factory=dict)
 
 
 class FileReader:
@@ -93,7 +96,9 @@ class FileReader:
 
         try:
             if reader := self._reader(file, opened):
-                notes = list(reader.read(opened))
+                with redaction.sparing(file.source.harmless) as taken:
+                    notes = list(reader.read(opened))
+                reading.taken |= taken
                 reading.notes += (self._placed(file, one) for one in notes)
                 reading.is_live |= reader.IS_LIVE and not opened.beside
         except InvalidInput as error:

@@ -108,6 +108,11 @@ class Import:
             left_for_all=sum(one.needs_all for one in self._skipped),
             vanished=self._vanished(found.roots, difference) if is_complete else (),
             redacted=tuple(self._redacted),
+            redactions=tuple(
+                dict.fromkeys(
+                    taken for one in readings if one.path in self._redacted for taken in one.taken
+                )
+            ),
             cancelled=not is_complete,
         )
 

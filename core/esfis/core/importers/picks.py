@@ -9,11 +9,12 @@ from esfis.core.types.memory import Kind
 
 @dataclass(frozen=True)
 class Picks:
-    """The first four are as in `Store.import_notes`. The rest go by each statement's key."""
+    """The first five are as in `Store.import_notes`. The rest go by each statement's key."""
 
     paths: Sequence[Path] = ()
     text: str | None = None
     all_files: bool = False
     everywhere: bool = False
+    harmless: Sequence[str] = ()
     unticked: frozenset[str] = frozenset()
     kinds: Mapping[str, Kind] = field(default_factory=dict)

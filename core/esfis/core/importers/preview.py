@@ -12,6 +12,7 @@ from esfis.core.importers.picks import Picks
 from esfis.core.storage import sources
 from esfis.core.storage.sources import Source, SourceId
 from esfis.core.storage.undo_recorder import Step, UndoRecorder
+from esfis.core.text import redaction
 from esfis.core.types.caller import Caller
 from esfis.core.types.causes import Cause
 from esfis.core.types.results import Imported, Progress, Unimported
@@ -24,6 +25,7 @@ def import_picked(
     choices = Source(
         Path(), everywhere=picks.everywhere, all_files=picks.all_files, unticked=picks.unticked
     )
+    choices = replace(choices, harmless=redaction.fingerprints(picks.harmless))
     found = requests.find(context, caller, picks.paths, choices, has_text=picks.text is not None)
     pasted = None if picks.text is None else (picks.text.encode(errors="replace"), choices)
     if not isinstance(caller, UndoRecorder):

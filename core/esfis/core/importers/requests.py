@@ -42,7 +42,8 @@ def find(
     # A folder stays watched for all its files.
     for_all = {source.path for source in known if source.all_files}
     wanted = [replace(one, all_files=True) if one.path in for_all else one for one in wanted]
-    return discovery.find(wanted, here)
+    harmless = choices.harmless.union(*(source.harmless for source in known))
+    return discovery.find([replace(one, harmless=harmless) for one in wanted], here)
 
 
 def on_this_machine(context: Context) -> list[tuple[Path | None, int]]:

@@ -9,6 +9,7 @@ from esfis.core.errors import InvalidInput
 from esfis.core.memories import changes, lookup
 from esfis.core.memories.save import Save
 from esfis.core.storage.records import Records, View
+from esfis.core.text import redaction
 from esfis.core.text.words import chance_of_differing, index_terms, stem, words
 from esfis.core.types import inputs
 from esfis.core.types.caller import Caller
@@ -93,12 +94,13 @@ def _edited(old: Memory, passage: str, draft: Draft) -> Draft:
     if (count := old.text.count(passage) or (old.summary or "").count(passage)) != 1:
         fix = "Include more of the words around it" if count else "Copy the passage exactly"
         raise InvalidInput(f"old_text appears {count} times in memory #{old.id}. {fix}.")
-    screen = (
-        inputs.InputValidator()
-    )  # the new passage may form a secret together with the text around it
-    new = draft.content
-    text = screen.text(old.text.replace(passage, new.text))
-    summary = new.summary or screen.label((old.summary or "").replace(passage, new.text), "summary")
+    # The new passage may form a secret with the text around it. What was stored before, stays.
+    screen, new = inputs.InputValidator(), draft.content
+    stored = (one.text for one in inputs.would_redact(old.text, old.summary))
+    with redaction.sparing(redaction.fingerprints(stored)):
+        text = screen.text(old.text.replace(passage, new.text))
+        summary = (old.summary or "").replace(passage, new.text)
+        summary_now = new.summary or screen.label(summary, "summary")
     return replace(draft, redacted=draft.redacted + screen.redacted).stating(
-        text=text, summary=summary
+        text=text, summary=summary_now
     )

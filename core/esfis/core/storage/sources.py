@@ -26,6 +26,7 @@ class Source:
     as_instructions: bool = False
     without: frozenset[Path] = frozenset()  # real paths in it that were taken back
     unticked: frozenset[str] = frozenset()  # the keys of the statements that the user left out
+    harmless: frozenset[str] = frozenset()  # see `redaction.fingerprints`
 
     @property
     def id(self) -> SourceId:
@@ -84,6 +85,7 @@ def _encoded(watched: Watched) -> str:
             "instructions": source.as_instructions,
             "without": sorted(map(str, source.without)),
             "unticked": sorted(source.unticked),
+            "harmless": sorted(source.harmless),
             "fingerprint": fingerprint,
         }
         for source, fingerprint in watched.items()
@@ -101,4 +103,5 @@ def _decoded(entry: dict[str, Any]) -> Source:
         entry.get("instructions", False),
         frozenset(map(Path, entry.get("without", ()))),
         frozenset(entry.get("unticked", ())),
+        frozenset(entry.get("harmless", ())),
     )

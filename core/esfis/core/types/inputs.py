@@ -8,7 +8,7 @@ from typing import TypeVar, get_args
 
 from esfis.core.errors import InvalidInput
 from esfis.core.messages import Message
-from esfis.core.text import secrets
+from esfis.core.text import redaction
 from esfis.core.text.words import normalized
 from esfis.core.types.memory import Confidence, Kind
 
@@ -87,9 +87,17 @@ class InputValidator:
             )
         # Line ends and accents are normalised, so that grep finds the text in the log.
         value = normalized("NFC", _LINE_END.sub("\n", value) if "\r" in value else value)
-        value, found = secrets.redact(value)
+        value, found = redaction.redact(value)
         self._found += found
         return value
+
+
+def would_redact(*texts: str | None) -> list[redaction.Redaction]:
+    """What saving these texts would take out of them."""
+    with redaction.sparing(frozenset()) as taken:
+        for text in filter(None, texts):
+            InputValidator().passage(text, "text")
+    return list(taken)
 
 
 def check_size(value: str, name: str, limit: int) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from esfis.core.text.redaction import Redaction
 from esfis.core.types.memory import Kind, Match, Memory
 from esfis.core.types.serialiser import Json, Result, plain, unless_empty
 
@@ -224,7 +225,7 @@ class Imported(
         "vanished",
         "redacted",
     ),
-    hidden=("cancelled", "statements"),
+    hidden=("cancelled", "statements", "redactions"),
 ):
     """What an import did, or in a dry run would do."""
 
@@ -241,6 +242,7 @@ class Imported(
     statements: tuple[Statement, ...] = ()
     remarks: tuple[Skipped, ...] = ()  # what was left out of a file that was read, or was unclear
     left_for_all: int = 0  # of the skipped, the files that `all_files` would read
+    redactions: tuple[Redaction, ...] = field(default=(), repr=False)  # this field is not public
 
     @property
     def instructions(self) -> tuple[Statement, ...]:

@@ -140,6 +140,7 @@ class Browser(QWidget):
     def _show_only(self, state: str) -> None:
         self._clear_filters()
         self.filters.state.choose(state)
+        self._refresh()
         self.list.setFocus()
 
     def _follow_store(self) -> None:

@@ -1,5 +1,6 @@
 """Writes a new memory, or a new version of one."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import date, datetime
 from functools import partial
@@ -34,6 +35,7 @@ from esfis.ui.widgets.common import (
     typed,
 )
 from esfis.ui.widgets.project_box import ProjectBox
+from esfis.ui.widgets.secret_list import SecretList
 
 
 class Editor(QDialog):
@@ -68,7 +70,7 @@ class Editor(QDialog):
         self.expiry.setDate(QDate.currentDate().addMonths(1))
         self.expires.toggled.connect(self.expiry.setEnabled)
         self.reason = QLineEdit(placeholderText=tr("Optional: why it has changed"))
-        self.problem = Label()
+        self.problem, self.secrets = Label(), SecretList()
         self.confirm = button(tr("Save"), self._save, "primary")
         self.addAction(action(self, "", self.confirm.click, "Ctrl+Return"))
 
@@ -100,7 +102,15 @@ class Editor(QDialog):
         )
         buttons = row(STRETCH, button(tr("Cancel"), self.reject), self.confirm)
         self.setLayout(
-            column(self.text, fields, self.problem, buttons, grow=self.text, margin=MARGIN)
+            column(
+                self.text,
+                fields,
+                self.secrets,
+                self.problem,
+                buttons,
+                grow=self.text,
+                margin=MARGIN,
+            )
         )
         fields.show_field(self.reason, memory is not None)
         self.problem.hide()
@@ -149,6 +159,9 @@ class Editor(QDialog):
 
     async def _write(self, text: str) -> None:
         try:
+            said = text, self.summary.text(), self.cues.text()
+            if self.secrets.offer(await asyncio.to_thread(inputs.would_redact, *said)):
+                return  # the user sees them, and saves again
             async with self._session.history.step() as step:
                 saved = await self._remember(text, step)
         except Conflict as conflict:
@@ -177,6 +190,7 @@ class Editor(QDialog):
             supersedes=self._replaces,
             reason=self.reason.text(),
             cues=had if self.cues.text() == "; ".join(had) else self.cues.text(),
+            harmless=self.secrets.harmless,
             caller=step.caller,
         )
         step.said, step.more = _outcome(saved), _remarks(saved)
@@ -212,6 +226,7 @@ async def _replace(session: Session, old: Memory, new: Memory) -> None:
             expires_at=new.expires_at or "never",
             supersedes=old.id,
             cues=new.cues,
+            harmless=[one.text for one in inputs.would_redact(new.text, *new.cues)],
             caller=step.caller,
         )
         step.said = tr(

@@ -33,6 +33,7 @@ from esfis.ui.widgets.common import (
     text_box,
     typed,
 )
+from esfis.ui.widgets.secret_list import SecretList
 from esfis.ui.widgets.table import Column, Table
 
 FILES_LISTED = 1000
@@ -63,6 +64,8 @@ class ImportDialog(QDialog):
             Column(tr("Instruction"), is_ticked=self._is_instruction, on_tick=self._set_kind),
             Column(tr("Project"), lambda one: lines.shortened(one.project or tr("Everywhere"), 20)),
         )
+        self.secrets = SecretList()
+        self.secrets.changed.connect(lambda: self._preview())
         self.whole = small_print("")
         self.files = text_box(tr("Skipped files"), read_only=True)
         self.all_files = QCheckBox(tr("Also read &rule files, and notes with no description"))
@@ -92,7 +95,7 @@ class ImportDialog(QDialog):
         origin = Label(names or tr("Claude Code's notes, from all of its projects"), "muted")
         layout = column(
             *(self.title, origin, self.text, self.summary, self.bar, self.list, self.whole),
-            *(self.files, STRETCH, self.all_files, self.everywhere),
+            *(self.files, self.secrets, STRETCH, self.all_files, self.everywhere),
             row(self.tick_all, STRETCH, self.cancel, self.observe, self.confirm),
             margin=MARGIN,
         )
@@ -136,7 +139,8 @@ class ImportDialog(QDialog):
     def _wanted(self) -> Picks:
         text = None if self._picks.text is None else typed(self.text.document())
         everywhere, all_files = self.everywhere.isChecked(), self.all_files.isChecked()
-        return replace(self._picks, text=text, everywhere=everywhere, all_files=all_files)
+        picks = replace(self._picks, text=text, everywhere=everywhere, all_files=all_files)
+        return replace(picks, harmless=self.secrets.harmless)
 
     def _preview(self, pause_s: float = 0) -> None:
         async def preview() -> None:
@@ -202,6 +206,8 @@ class ImportDialog(QDialog):
             self.files.setVisible(bool(listed))
             self._conversations = report.conversations(result)
             self.observe.setVisible(bool(self._conversations))
+        self.secrets.offer(result.redactions if result else ())
+        self.secrets.setVisible(can_import and bool(self.secrets.boxes))
         for part in (self.list, self.tick_all):
             part.setVisible(bool(self.list.rows))
         self.confirm.setEnabled(can_import)

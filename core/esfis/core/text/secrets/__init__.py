@@ -1,4 +1,4 @@
-"""Finds credentials in text, and takes them out.
+"""Finds credentials in text.
 
 A credential is told by its shape, by its place in a URL, a command or a call, or by the name that
 it is given. A hash or a UUID with none of these marks is left alone. Every pattern must take
@@ -47,12 +47,6 @@ def find(text: str) -> list[Secret]:
         elif (idle := idle + 1) == len(_RULES):
             break
     return found
-
-
-def redact(text: str) -> tuple[str, list[str]]:
-    """The text with a marker in place of each credential, and the kinds that were found."""
-    found = find(text)
-    return _replaced(text, found), list(dict.fromkeys(secret.kind for secret in found))
 
 
 def _replaced(text: str, found: list[Secret]) -> str:

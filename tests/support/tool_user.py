@@ -14,7 +14,7 @@ def reply(store, caller, tool, /, **arguments):
     return replies.saved(outcome) if isinstance(outcome, Saved) else outcome
 
 
-class Assistant:
+class ToolUser:
     """Each call gives the text that the model would read, an error's too."""
 
     def __init__(self, store, folder=None, client="claude-code", caller=None):
