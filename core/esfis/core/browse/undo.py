@@ -111,7 +111,8 @@ class _Undoing:
         ids += (one.id for one in records.lineage(old.id) if one.active)
         if not (others := set(map(self._original, ids)) - self._step.added):
             return False
-        ending = select(func.min(_LINKS.seq)).where(_LINKS.id == old.id, _LINKS.op != "add")
+        ends = _LINKS.id == old.id, _LINKS.op.not_in(["add", "label"])
+        ending = select(func.min(_LINKS.seq)).where(*ends)
         is_later = _LINKS.op == "add", _LINKS.seq > ending.scalar_subquery()
         return bool(records.db.scalar(select(_LINKS.id).where(_LINKS.id.in_(others), *is_later)))
 
