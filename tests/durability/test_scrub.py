@@ -15,7 +15,7 @@ from tests.durability.tools import (
 
 pytestmark = pytest.mark.usefixtures("no_model")
 
-TEXT = 'La contrasenya és "xylocarp"'
+TEXT = 'La paraula és "xylocarp"'
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ TEXT = 'La contrasenya és "xylocarp"'
         lambda store: store.forget(store.remember(TEXT).memory.id),
         lambda store: delete_without_erasing(store, store.remember(TEXT).memory.id),
         lambda store: store.remember(TEXT, project="other"),
-        lambda store: store.remember("la contrasenya es xylocarp", project="other"),
+        lambda store: store.remember("la paraula es xylocarp", project="other"),
         lambda store: store.remember(f"Notes\n\n{TEXT}, fins al març."),
         lambda store: store.remember("The router", summary=TEXT),
         lambda store: store.forget(store.remember("The router").memory.id, reason=TEXT),
