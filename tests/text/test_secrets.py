@@ -122,6 +122,11 @@ def test_any_password_is_taken_from_a_url_or_a_command(template, value):
         "The API key for the staging server is §.",
         "La clave de la API es §, no la compartas",
         "La clau d'accés és «§»",
+        "The token with write access is §",
+        "Client secret value: §",
+        "Der API-Schlüssel: §",
+        'gh secret set DEPLOY --body "§" --repo ana/shop',
+        "echo § | wrangler secret put DEPLOY",
     ],
 )
 def test_a_random_value_with_a_secret_name_is_taken(template, value):
@@ -167,6 +172,20 @@ def test_a_named_password_may_be_short(template, value):
         'source.setPassword("§");',
         "password: env.DB_PASSWORD || '§',",
         "密码是§，不要外传",
+        "Das Passwort für den Scanner lautet §",
+        "Le mot de passe du portail est §.",
+        "Пароль от почты: §",
+        "パスワードは§です",
+        "La contra del Steam es §",
+        "Ana: what's the scanner's password?\nPau: §",
+        "¿Cuál es la contraseña del escáner? Es §",
+        "If it asks for a password, type §",
+        "The scanner's password, in case I forget: §",
+        "The password for the landlord's portal is §",
+        "| Sitio | Usuario | Clave |\n|-|-|-|\n| tienda | ana | § |",
+        "admin password,site\n§,shop",
+        '{"name": "DB_PASSWORD", "value": "§"}',
+        'dotnet user-secrets set "Smtp:Password" "§"',
     ],
 )
 def test_a_password_is_taken_however_it_is_given(template, value):
@@ -192,6 +211,22 @@ def test_plain_words_and_numbers_are_taken_where_the_context_is_sure(template, v
     assert_replaced(template, value, "password")
 
 
+@pytest.mark.parametrize(
+    ("address", "path"),
+    [
+        ("hooks.example.com/services", f"T01/B02/{BODY}"),
+        ("chat.example.com/api/webhooks", f"1234/{BODY}"),
+        ("example.com/build_hooks", HEX),
+        ("example.com:5678/webhook", UUID),
+    ],
+)
+def test_a_webhook_on_any_host_is_taken(address, path):
+    screened, kinds = redact(f"Post to https://{address}/{path} daily")
+    assert screened.startswith(f"Post to https://{address.removesuffix('/services')}/")
+    assert screened.endswith("/[redacted secret] daily")
+    assert kinds == ["secret"]
+
+
 @pytest.mark.parametrize("key", [f"zq9-{BODY}", f"acme_live_{BODY}", f"sk-zq-{HEX}", f"key-{HEX}"])
 def test_an_unknown_vendors_key_is_taken(key):
     assert_replaced("The importer runs on §.", key, "secret")
@@ -208,6 +243,12 @@ def test_an_unknown_vendors_key_is_taken(key):
         f"The password for the NAS is in the safe, and its name is {CHOSEN}",
         f"The password of the shop leaked in {HEX}",
         f"Palabra clave: {CHOSEN}",
+        f"The person who knows the password is {CHOSEN}",
+        f"La red sin contraseña es {CHOSEN}",
+        f"Votaron en contra de {CHOSEN}",
+        f"I need the password\nModel: {CHOSEN}",
+        f"| Producto | Clave |\n|-|-|\n| tornillo | {CHOSEN} |",
+        f"sudo passwd {CHOSEN}",
         # A weak name needs a value that looks generated.
         "Tickets use the key OPS-YYYY-###",
         "The citation key is puig2019b3c",
@@ -224,6 +265,10 @@ def test_an_unknown_vendors_key_is_taken(key):
         "user: string\npassword: string",
         '{"password": "Mot de passe"}',
         "password = form.password2",
+        "Le mot de passe est rangé dans notre coffre",
+        "CREATE TABLE users (password VARCHAR(255) NOT NULL)",
+        "password = Column(String(128))",
+        "password: Uint8Array",
         # The option belongs to another command.
         "Before mysql starts run mkdir -pv data",
         "docker run --name mysql -p3307:3306",
@@ -231,6 +276,9 @@ def test_an_unknown_vendors_key_is_taken(key):
         # Public ids and long identifiers.
         f"pk_live_{BODY} resp_{BODY} sha256-{BODY} build-{HEX}",
         f"BUILD_MARK_{HEX}",
+        f"key: Linux-pip-{HEX}",
+        f"Cache restored from key: {HEX}",
+        f"https://example.com/ana/hooks/commit/{HEX} https://example.com/v1/webhooks/{UUID}",
         "library = root / 'libqmlxcbglx'",
         f"Next cursor: zq_{BODY}",
         "test_ReadsUTF16FilesWithoutBOM2AndKeepsLineEndings",

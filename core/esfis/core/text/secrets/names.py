@@ -9,20 +9,12 @@ from collections.abc import Iterator
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
-from esfis.core.text.secrets.values import (
-    PUNCTUATION,
-    Look,
-    Span,
-    compiled,
-    is_called_an_id,
-    look,
-    lowered,
-)
+from esfis.core.text.secrets.values import Look, Span, compiled, is_called_an_id, look, lowered
 
 
 class Name(Enum):
     PASSWORD = auto()
-    MAYBE_PASSWORD = auto()  # clave, passwords, PASSWORD_PROD
+    MAYBE_PASSWORD = auto()  # clave, passwords, PASSWORD_PROD, Passwort
     SECRET = auto()  # token, API key
     PART_SECRET = auto()  # SECRET_KEY_BASE, TOKEN_PREFIX
     MAYBE_SECRET = auto()  # key, auth, pass
@@ -48,13 +40,19 @@ _LEAST = {
 REACH = 120  # how many characters a value may be from its name
 
 PASSWORDS = (
-    r"pass(?:word|wd|phrase|code| phrase)|pwd?|psk|contrase(?:ñ|ny|n)a|(?:paraula|clau) de pas"
-    r"|frase de pas(?:o|se)?|mot de pas|seed phrase|frase semilla|mnemonic|密码"
+    r"pass(?:word|wd|phrase|code| phrase)|pwd?|psk|contrase(?:ñ|ny|n)a|mnemonic|密码|frase semilla"
+    r"|(?:paraula|clau) de pas|frase de pas(?:o|se)?|mot de pas(?!se)|(?:seed|recovery) phrase"
+)
+# In these languages a passphrase cannot be told from prose, so plain words are never taken.
+FOREIGN_PASSWORDS = (
+    r"passwort|kennwort|mot de passe|senha|palavra-passe|wachtwoord|lösenord(?:et)?|hasło"
+    r"|şifre(?:si)?|пароль|パスワード|비밀번호|密碼|mật khẩu|كلمة المرور"
 )
 # The words that a name is made from, in lower case.
 _CUE = re.compile(
-    rf"(?:(?P<password>{PASSWORDS})|pass|secret[oa]?|token|key|creden[tc]ial|auth(?:orization|tok(?!en))?"
-    r"|totp|bearer|clave|clau|llave|testimoni"
+    rf"(?:(?P<password>{PASSWORDS}|(?P<foreign>{FOREIGN_PASSWORDS}))|pass|secret[oa]?|token|key"
+    r"|creden[tc]ial|auth(?:orization|tok(?!en))?|totp|bearer|clave|clau|llave|testimoni|contra"
+    r"|c(?:lé|have|hiave) (?:d[ae] |d')?api|api[ -]?(?:schlüssel|ключ|キー|密钥)|токен|トークン"
     r"|pin|puk|cv[vc]|code|c[oó]digo|codi|combina(?:tion|ción?|ció))(?:s|(?<=cial)es)?"
 )
 # A short name counts only as a whole word of an identifier, or joined to one of these.
@@ -71,17 +69,20 @@ _LOGIN = (
     r"(?<![a-z])(?:wi-?fi|wlan|wpa2?|ssid|router|user(?:name)?|usuario?|login|admin|root|db|smtp"
     r"|acc(?:eso|és)|correo|correu|e?mail|cuenta|compte)(?![a-z])"
 )
-_PASS_AS_NAME = r"(?:[\w-]|\b(?:la|el|mi) )\0pass|(?:^|\n)\W*\0pass\0\W?[:=]"
+# These two are common words, and only sometimes short for "password".
+_AS_NAME = r"(?:[\w-]|\b(?:la|el|mi) )\0pass|(?:^|\n)\W*\0pass\0\W?[:=]|\b(?:la|mi|tu) \0contra\0"
 _AFTER_USER = r"(?:user(?:name)?|usuario?|login|ssid)\W{0,3}[:=]\W{0,4}[\w.@-]+\W+\0"
+_LOCK = r"(?:door|alarm|gate|garage|lock|lockbox|safe|access|security|recovery|backup|entry)"
 _CODE = (
-    r"\0(?:pin|puk|cv[vc])\0|(?:door|alarm|gate|garage|lock|lockbox|safe|access|security|recovery"
-    r"|backup|entry) \0co\w+\0|\0c[oó]\w+\0 d.{1,8}"
+    rf"\0(?:pin|puk|cv[vc])\0|{_LOCK} \0co\w+\0|\0co\w+\0 (?:for|to) the (?:\w+ )?{_LOCK} is"
+    r"|\0c[oó]\w+\0 d.{1,8}"
     r"(?:alarma|p(?:ue|o)rta|cai?[jx]a|cand|cadenat|acc[eé]s|seguri|seguret|recuperaci|respaldo)"
 )
 _HARMLESS_NAME = (
     r"(?:publishable|pub|primary|foreign|cache|idempotency|partition|sort|object|row|dedupe?|host"
     r"|site|gpg|pgp|issue|page|next|continuation|sync|cursor)[ _-]?\0(?:key|token)|public ?[\w-]*\0"
-    r"|\0cla\w+\0 (?:p[uú]blica|prim[aà]ria|for[aà]n|gpg|pgp|de (?:cach|idempot|volta))"
+    r"|\0cla\w+\0 (?:p[uú]blica|prim[aà]ria|for[aà]n|gpg|pgp|del? (?:l')?(?:cach|idempot|volta"
+    r"|[éè]xit|pro[yj]ect|product))|cache[^\0]*\0keys?\0|(?:^|\n|sudo )\0passwd\0 \w"
     r"|\b(?:el|un|los|els) \w+ \0cla|(?:tests?|checks?|first|second|render)[ _-]\0pass\0"
     r"|(?:pala[bu]ras?|paraul[ae]s?|gpio) \0|\barn:\S*\0|\[redacted [\w ]*\0"
     r"|\0(?:[\w-]*[_-])?(?:id|name|file|path|dir|ur[il]|arn|ref|type|version|address|hash|sha\d*"
@@ -91,14 +92,14 @@ _HARMLESS_NAME = (
 
 _QUOTE = r"(?:\\?[\"'`]|[“«‘]|\*\*)"
 _SIGN = (
-    rf"(?:{_QUOTE}]?|[”»])?(?:\n +value: | (?:value|content)="  # Kubernetes and XML
-    r"|[ \t]*+(?::=|=>|->|(?:: ?&?\w{1,12} |\[] ?)?=(?!=)|:(?:\*\*)?(?: [|>]-?)?|[→：是]"
+    rf"(?:{_QUOTE}]?|[”»])?(?:,?\s{{1,40}}+\"?(?:value|content)\"?(?:: |=)"  # as a field
+    r"|[ \t]*+(?::=|=>|->|(?:: ?&?\w{1,12} |\[] ?)?=(?!=)|:(?:\*\*)?(?: [|>]-?)?|[→：是为は는]"
     r"|>(?=[^<]{1,400}+</)|</key>\s{0,20}+<string>|(?<= )[|–—-] )"
     # The value may be on the next line, unless that line sets another name.
     r"[ \t]{0,40}+(?:\r?\n\s{0,40}+(?:```\w*\s+|- )?(?![\w.-]{1,60}+(?::\s|:/| ?=[^=]|=\n)))?"
     r"(?:(?<=ation: )[A-Za-z]{3,12} |!!str )?"  # Authorization: Bot VALUE
     # A default, or what is typed into a field.
-    r"|(?: \|\|| \?\?| or| \{\s{1,20}+default +=) (?=[\"'])|\)\.(?:send_keys|fill|type)\("
+    r"|(?:(?<=\")| \|\|| \?\?| or| \{\s{1,20}+default +=) (?=[\"'])|\)\.(?:send_keys|fill|type)\("
     # The last argument of a call: get("API_KEY", "VALUE") and setPassword("VALUE").
     r"|(?:(?<=[\"']), ?|\()(?=[\"'][^\"'\n]{1,200}+[\"'] ?\)))"
 )
@@ -108,14 +109,19 @@ _VERB = (
     r"(?! (?:set|changed|reset|now) )(?::\s{1,9}| )"
 )
 # What leads from a name, or from its description, to a value.
-_LINK = rf"(?P<sign>{_SIGN})|(?P<verb>{_VERB})|(?P<to> (?:to|a|por|per) (?!be ))|[ \t]++\(?"
+_LINK = (
+    rf"(?P<sign>{_SIGN})|(?P<verb>{_VERB})|(?P<to> (?:to|a|por|per) (?!be ))"
+    r"|(?P<foreign> (?:est|c'est|ist|lautet|é|è|är|jest|là) )|[ \t]++\(?"
+    r"|(?:(?<=Key)|(?<=Token)|(?<=Secret)|(?<=Password))\r?\n(?![^\s,]{0,80}+,)"  # a form's label
+)
 # The words between a name and its value must go on describing the name: "for the old server". A
 # noun would make the sentence about something else: "the password manager is".
 _DESCRIPTION = (
-    r" (?i:for|of|to|on|in|at|from|that|which|i|we|you|they|he|she|is|was|has|have|got|should|will"
-    r"|would|now|used|issued|given|here|dels?|de|para|per|pel|en|al?|que|ahora|ara"
-    r"|(?:nuev|nov)[ao]|nou|secret[oa]|actual|temporal|provisional|inicial|ma?estra"
-    r"|api|wi-?fi|ssh|root|admin|code|number|seed|header)\b"
+    r" (?i:for|of|to|on|in|at|from|with|that|which|these|i|we|you|they|he|she|it|is|was|has|have"
+    r"|got|should|will|would|now|just|used|issued|given|generated|called|here|dels?|de|para|per"
+    r"|que|ahora|ara|(?:nuev|nov)[ao]|nou|secret[oa]|actual|temporal|provisional|inicial|ma?estra"
+    r"|d[uoai]|de[rs]|dell[ao]|pour|fürs?|vom|van|voor|от|для|pon|posa|pel|en|al?|compartida"
+    r"|api|wi-?fi|ssh|root|admin|code|number|seed|header|\d(?=:))\b"
     r"| d['’]| \(| [A-Z][a-z]+\b| --?\w|[.,;?!]\s|\r?\n"
 )
 _NEW_CLAUSE = r"[.!?;,]\s|[\n(=]| (?:and|but|because|when|if|y|pero|porque|però|perquè) "
@@ -123,6 +129,21 @@ _ASIDE = r"\([^()]*\)|, [^,.]{1,40},$"
 # After the clause has ended, only a word that points back leads to the value.
 _POINTS_BACK = (
     rf"(?i)\b(?:(?:it|(?:new|current) one|now|ahora|ara|la nueva|la nova){_VERB}|i\.e\. )$"
+    r"|, (?:in case|por si|per si) [^,.:]{1,40}: $"
+)
+_SAME_SENTENCE = r"(?:(?![.!?;]\s).)*(?:\w: | and is )"
+# A person or a program asks for the credential, and the answer follows. A label before the answer
+# is a speaker's only if the question has one too.
+_ANSWERED = (
+    r"(?P<speaker>\w: .*)?\b(?:what(?:['’]s| is| was)|cu[aá]l e\w+|quina? [eé]\w+|do you have|need"
+    r"|(?:send|give|tell) me|asks?|asked|prompts?|prompted|wants|pid[ae]|deman[ai])\b[^.?\n]{0,30}"
+    r"\0(?:[^?\n]*+(?:\?\s|\n)\s*+(?:(?(speaker)(?:\[[^]]*] )?\w+|yes): |[->] |[eé]s )?"
+    r"|,?(?: just)? (?:type|enter|use|pon|escribe|posa|escriu) )$"
+)
+# In "the person who knows the password is", the verb belongs to an earlier noun.
+_NOT_THE_SUBJECT = (
+    r"\b(?:the|el|la) \w+ (?:who|that|which|with|que|con|amb)(?: \w+){0,3} \0"
+    r"|\b(?:without|sin|sense|not (?:my|the)) \0"
 )
 _CHANGE = r"chang|set|updat|rotat|switch|cambi|canvi|actuali|restable"
 _BEFORE_NAME = (
@@ -132,9 +153,8 @@ _BEFORE_NAME = (
 )
 # A value without quotes ends where the next field of a query or a connection string starts, and
 # where another script does.
-_BARE = (
-    r"(?:(?![&;,][\w-]{1,40}[=:]|\\[nr\"']|</|\[redacted )[^\s\"'`»:=|\u0250-\u20ab\u20ad-\uffff])"
-)
+_NEXT_FIELD = r"[&;,][\w-]{1,40}[=:]|\\[nr\"']|</|\[redacted "
+_BARE = rf"(?:(?!{_NEXT_FIELD})[^\s\"'`»:=|\u0250-\u20ab\u20ad-\uffff])"
 _VALUE = (
     rf"(?:[bfru]?(?P<quote>{_QUOTE}))?(?:(?<=[\"'`“«‘])"
     r"(?P<quoted>[^\s\"'`”»’]{1,4000}+(?: [^\s\"'`”»’]{1,40}+){0,24}+)(?<!\\)(?=[\"'`”»’])"
@@ -145,9 +165,9 @@ _VALUE = (
 )
 _REST_OF_VALUE = rf"(?:{_BARE}|[:=]|\|(?=\w))*+"
 _ONE_CODE = r"(?=[a-zA-Z-]{0,12}\d)(?:\w{4,10}(?:-\w{4,8}){1,7}|\d{4,10}|[a-zA-Z\d]{8,12})\b"
-_CODES = (
-    rf"(?:el )?{_QUOTE}?(?P<value>(?!\d{{4}}-\d\d-){_ONE_CODE}(?:,?\s{{1,9}}(?:- )?{_ONE_CODE})*+)"
-)
+_MORE_CODES = rf"(?:,?\s{{1,9}}(?:- )?{_ONE_CODE})*+"
+_CODES = rf"(?:el )?{_QUOTE}?(?P<value>(?!\d{{4}}-\d\d-){_ONE_CODE}{_MORE_CODES})"
+_Extent = tuple[int, int]
 
 
 class _Mention(NamedTuple):
@@ -166,7 +186,7 @@ def named_values(text: str) -> Iterator[Span]:
             continue
         span = _value_after(text, mention, name) or _value_before(text, mention, name)
         if span and not compiled(_HARMLESS_NAME).search(mention.context):
-            is_password = name == Name.CODE or cue["password"] or cue[0] == "pass"
+            is_password = name == Name.CODE or cue["password"] or cue[0] in ("pass", "contra")
             yield *span, "password" if is_password else "secret"
             position = max(position, span[1])
 
@@ -177,12 +197,8 @@ def _mention(text: str, cue: re.Match[str]) -> _Mention | None:
     if _is_letter(text[end : end + 1]) and not _changes_case(text, end):
         return None
     before = lower[max(0, start - 60) : start]
-    is_joined = _is_letter(before[-1:]) and not _changes_case(text, start)
-    if (
-        is_joined
-        and len(cue[0]) < len("token")
-        and not (cue["password"] or before.endswith(_JOINED))
-    ):
+    is_short = len(cue[0]) < len("token") and not (cue["password"] or before.endswith(_JOINED))
+    if is_short and _is_letter(before[-1:]) and not _changes_case(text, start):
         return None
     rest = compiled(r"[A-Za-z0-9_-]*").findall(text, end, end + 30)[0]
     after = compiled(r"(?<=[a-z])(?=[A-Z])").sub("_", rest).lower() or lower[end : end + 24]
@@ -194,14 +210,17 @@ def _name(text: str, mention: _Mention) -> Name | None:
     word, is_last = cue[0], cue.end() == end
     secret = Name.SECRET if is_last else Name.PART_SECRET
     if cue["password"]:
-        return Name.PASSWORD if is_last and word == cue["password"] else Name.MAYBE_PASSWORD
-    if word.startswith(("pin", "puk", "cv", "co", "có")):
+        is_sure = is_last and word == cue["password"] and not cue["foreign"]
+        return Name.PASSWORD if is_sure else Name.MAYBE_PASSWORD
+    if word.startswith("contra"):
+        return Name.MAYBE_PASSWORD if compiled(_AS_NAME).search(context) else None
+    if word.startswith(("pin", "puk", "cv", "cod", "com", "có")):
         is_verb = compiled(r"[Pp]in \d").match(text, cue.start())
         return Name.CODE if is_last and not is_verb and compiled(_CODE).search(context) else None
     if word in ("pass", "clave", "clau") and "api" not in context.rpartition("\0")[2]:
         if is_last and compiled(_LOGIN).search(context):
             return Name.PASSWORD
-        if word != "pass" or compiled(_PASS_AS_NAME).search(context):
+        if word != "pass" or compiled(_AS_NAME).search(context):
             return Name.MAYBE_PASSWORD
     if not word.startswith(("key", "cla", "llave", "pass")) and word != "auth":
         return secret
@@ -221,10 +240,9 @@ def _changes_case(text: str, at: int) -> bool:
     return text[at].isupper() and (text[at - 1].islower() or text[at + 1 : at + 3].islower())
 
 
-def _value_after(text: str, mention: _Mention, name: Name) -> tuple[int, int] | None:
+def _value_after(text: str, mention: _Mention, name: Name) -> _Extent | None:
     cue, end, _ = mention
-    links = compiled(_LINK)
-    first = links.match(text, end)
+    first = compiled(_LINK).match(text, end)
     if first and (span := _value_at(first, name, _tie(first, mention, stated=False), True)):
         return span
     stated = bool(first and (first["sign"] or first["verb"]))
@@ -233,40 +251,42 @@ def _value_after(text: str, mention: _Mention, name: Name) -> tuple[int, int] | 
     # The same word, said again, takes over. This keeps a text from being read many times.
     stops = (cue.string.find(stop, end, end + REACH) for stop in (cue[0], "[redacted "))
     stop = min((at for at in stops if at >= 0), default=end + REACH)
-    for link in links.finditer(text, first.end() if first else end, stop + 1):
+    for link in compiled(_LINK).finditer(text, first.end() if first else end, stop + 1):
         if span := _value_at(link, name, _tie(link, mention, stated), False):
             return span
-        stated = stated or bool(link["sign"] or link["verb"])
+        stated = stated or bool(link["sign"] or (link["verb"] and link[0][0] == " "))  # not Ana's
     return None
 
 
 def _tie(link: re.Match[str], mention: _Mention, stated: bool) -> Tie | None:
     """None if the link is not the name's. `stated` says that an earlier link was."""
     between = link.string[mention.end : link.start()]
+    if link["verb"] and compiled(_NOT_THE_SUBJECT).search(mention.context):
+        return None
     if between == "," and mention.end == mention.cue.end():  # the token, VALUE, is for the runner
         return Tie.POINTED
+    lead = between + link[0]
+    if compiled(_ANSWERED).search(mention.context.partition("\0")[0] + "\0" + lead.lower()):
+        return Tie.POINTED
     if stated or compiled(_NEW_CLAUSE).search(compiled(_ASIDE).sub("", between) + " "):
-        return Tie.POINTED if compiled(_POINTS_BACK).search(between + link[0]) else None
+        loose = Tie.NEARBY if compiled(_SAME_SENTENCE).fullmatch(lead) else None
+        return Tie.POINTED if compiled(_POINTS_BACK).search(lead) else loose
     # Further on, a sign with no space belongs to another name: link=… or https://….
     if between and link[0] in ("=", ":", "(") and " --" not in between:
         return None
-    if link[0].strip() in ("→", "->", "-", "–", "—"):  # these also lead through menus and lists
+    # Arrows and dashes also lead through menus and lists.
+    if link["foreign"] or link[0].strip() in ("→", "->", "-", "–", "—"):
         return Tie.POINTED
     if not between and link["sign"] and compiled(_AFTER_USER).search(mention.context):
-        return (
-            Tie.LITERAL
-            if compiled(r"\w+\r?(?:\n|$)").match(link.string, link.end())
-            else Tie.STATED
-        )
+        is_whole_line = compiled(r"\w+\r?(?:\n|$)").match(link.string, link.end())
+        return Tie.LITERAL if is_whole_line else Tie.STATED
     sentence = mention.cue.string[max(0, mention.end - 60) : link.start()]
     if link["sign"] or link["verb"] or (link["to"] and compiled(_CHANGE).search(sentence)):
         return Tie.STATED
-    return Tie.NEARBY if between or link["to"] else Tie.ADJACENT
+    return Tie.NEARBY if between or link["to"] or "\n" in link[0] else Tie.ADJACENT
 
 
-def _value_at(
-    link: re.Match[str], name: Name, tie: Tie | None, is_first: bool
-) -> tuple[int, int] | None:
+def _value_at(link: re.Match[str], name: Name, tie: Tie | None, is_first: bool) -> _Extent | None:
     text = link.string
     if tie is None:
         return None
@@ -284,24 +304,22 @@ def _value_at(
     is_variable = link[0] == "=" and text[link.start() - 1].isupper()
     if (is_literal or is_variable) and (tie == Tie.STATED or (is_first and "'" in value[0])):
         tie = Tie.LITERAL
-    least = _LEAST[name][tie]
-    if least is None or look(value[form]) < least:
+    if (least := _LEAST[name][tie]) is None or look(value[form]) < least:
         return None
     start, end = value.span(form)
     is_label = text.startswith((":[redacted ", "=[redacted "), end)
     if is_label or (not is_first and is_called_an_id(text, start)):
         return None
     if form == "bare" and (rest := compiled(_REST_OF_VALUE).match(text, end)):
-        end = start + len(text[start : rest.end()].rstrip(PUNCTUATION))
+        end = start + len(text[start : rest.end()].rstrip(".,;:)]}>*"))
     return start, end
 
 
-def _value_before(text: str, mention: _Mention, name: Name) -> tuple[int, int] | None:
+def _value_before(text: str, mention: _Mention, name: Name) -> _Extent | None:
     start, end = mention.cue.start(), mention.end
     # In "Okta2 is the password manager", the sentence is about something else.
-    if name in (Name.CODE, Name.MAYBE_PASSWORD) or (
-        compiled(r" \w").match(text, end) and not compiled(_DESCRIPTION).match(text, end)
-    ):
+    goes_on = compiled(r" \w").match(text, end) and not compiled(_DESCRIPTION).match(text, end)
+    if goes_on or name in (Name.CODE, Name.MAYBE_PASSWORD):
         return None
     match = compiled(_BEFORE_NAME).search(text, max(0, start - REACH), start)
     least = Look.CHOSEN if name == Name.PASSWORD else Look.GENERATED

@@ -58,7 +58,7 @@ _UNNAMED = (
     r"(?a)pat\w{14}\.[a-f\d]{64}|[a-f\d]{32}(?:-us\d\d?|\.\w{16})\b"
     r"|[MNO][\w-]{23,27}+\.[\w-]{6}\.[\w-]{27,}"
     r"|s[kl]\.[\w.-]{60,}[\w-]|1//0[\w-]{40,}|fm2_[\w+/]{60,}=*|sq0[a-z]{3}-[\w-]{22,}|NRAK-\w{27}"
-    r"|(?:(?<=alchemy\.com/v2/)|(?<=infura\.io/v3/)|(?<=/webhookb2/)|(?<=/hooks/))[\w@/-]{20,}"
+    r"|(?:(?<=alchemy\.com/v2/)|(?<=infura\.io/v3/))[\w-]{20,}"
 )
 MIN_TOKEN_LENGTH = 16
 MIN_UNKNOWN_BODY = 28  # the ids that vendors give to their objects are nearly all shorter
@@ -90,8 +90,7 @@ def vendor_tokens(text: str) -> Iterator[Span]:
     long_words = _long_words(text)
     for kind, source in TOKENS.items() if long_words else ():
         for match in _matches(rf"(?a)(?:{source})[A-Za-z0-9]*", text, long_words):
-            # Checked here, since a look-behind in the pattern makes it ten times as slow.
-            if _starts_a_word(text, match.start()) and "x" * 12 not in match[0].lower():
+            if "x" * 12 not in match[0].lower():
                 yield *match.span(), kind
 
 
@@ -99,7 +98,7 @@ def prefixed_keys(text: str) -> Iterator[Span]:
     """The keys of vendors that TOKENS does not list."""
     long_words = _long_words(text)
     for match in _matches(_UNNAMED, text, long_words):
-        if is_random(match[0]) and _starts_a_word(text, match.start()):
+        if is_random(match[0]):
             yield *match.span(), "secret"
     for match in _matches(_PREFIXED, text, long_words):
         if compiled(_SAYS_KEY).search(match["prefix"]):
@@ -113,13 +112,11 @@ def prefixed_keys(text: str) -> Iterator[Span]:
 
 def _matches(pattern: str, text: str, long_words: str) -> Iterator[re.Match[str]]:
     if long_words and compiled(pattern).search(long_words):
-        yield from compiled(pattern).finditer(text)
+        # A token does not start inside a word, except after pasted JSON's \n or Telegram's /bot.
+        # That is checked apart, since a look-behind in the pattern makes it ten times as slow.
+        inside = compiled(r"(?<=[A-Za-z0-9])(?<!\\.)(?<!/bot)").match
+        yield from (m for m in compiled(pattern).finditer(text) if not inside(text, m.start()))
 
 
 def _long_words(text: str) -> str:
     return " ".join([word for word in text.split() if len(word) >= MIN_TOKEN_LENGTH])
-
-
-def _starts_a_word(text: str, start: int) -> bool:
-    """A token does not start inside a word, except after pasted JSON's \\n or Telegram's /bot."""
-    return not (start and compiled(r"(?<!\\)(?<!/bo)[A-Za-z0-9]").match(text, start - 1))

@@ -34,8 +34,6 @@ MIN_SHARE_IN_A_NAME = 0.55
 MIN_SHARE_IN_A_WORD = 0.7
 JUDGED_CHARS = 200
 
-PUNCTUATION = ".,;:)]}>*"
-
 # $NAME, ${name}, $(command), %NAME%, %(name)s, {{ name }}, #{name}, <name> and [name].
 _REFERENCE = (
     r"\\?\$(?:env:)?[A-Za-z_]\w*|\$\d|\\?[$#%]?\{.*|\$\(.*|%\w+%|%(?:\(\w+\))?s|<[^>]*>?|\[[^]]*]?"
@@ -57,9 +55,9 @@ _HARMLESS = (
     r"|\d+[-+]?[a-zà-ÿ]+$(?<![a-f]{6})|\d+[-x/]\d+$|(?i:ctrl|cmd|alt|shift|super)[+-]"
     r"|[A-Za-z\d]{2,5}(?:[/+,][A-Za-z\d]{2,5}){2,4}$"
     # Calls, attributes, types, patterns, templates and markup.
-    r"|\$?[a-z_][a-z0-9_.]+[(\[](?:$|[\w, ]*[)\]]|\w+$)|[a-z_]+(?:\.[A-Za-z_]+\d?)+$"
-    r"|[a-z_][a-z0-9_]+(?:\.\w+)+(?:[(\[]|\.?$(?<!\d))"
-    r"|[A-Za-z_][A-Za-z_.]{2,}(?:\d\d?[A-Za-z_.]*)?(?:[(\[<]|::|->)[A-Za-z_.,=$*(\[\])<>:]*\d?$"
+    r"|[a-z_]+(?:\.[A-Za-z_]+\d?)+$|[a-z_][a-z0-9_]+(?:\.\w+)+(?:[(\[]|\.?$(?<!\d))"
+    r"|\$?(?:[A-Za-z_.]{3,}+\d{0,3}+){1,4}(?:[(\[<]|::|->)[\w.,=$*+|(\[\])<>:]*$"
+    r"|\$?[a-z_][a-z0-9_.]+[(\[](?:$|[\w, ]*[)\]]|\w+$)|\w*(?:Array|String|Buffer|Bytes)\d*$"
     r"|.*(?:\[\w-\w|\{\w+(?:!r)?}|\$\{|\\.*\\)|<\w+>|(?:#x?[\dA-F]{2}|lt);"
     # Password hashes, standards and products.
     r"|\$(?:2[aby]|argon2\w*|\d)\$"
@@ -69,17 +67,18 @@ _HARMLESS = (
 )
 _PART_OF_NAME = r"(?:[a-z]{1,12}\d{0,2}|[A-Z]{1,12}\d{0,2}|[a-zA-Z]\d\d?[a-zA-Z]|\d{1,6}[a-zA-Z]?)"
 _NAME = rf"-*(?:{_PART_OF_NAME}[-_./@:]+)+{_PART_OF_NAME}|[a-z]{{1,15}}"  # k8s-tls-v2, libqml
-# Random, but public: a UUID, an entry in a store, a wallet, a GPG key, and common ids.
+# Random, but public: a UUID, an entry in a store, a wallet, a GPG key, common ids, and a
+# hash with a label, as in a cache's key.
 _PUBLIC_ID = (
-    r"[a-fA-F\d]{8}(?:-[a-fA-F\d]{4}){3}-[a-fA-F\d]{12}$|(?!base64)[a-z_-]{3,}[:/]"
-    r"|0x[\da-fA-F]{16,40}$|[\dA-F]{40}$"
+    r"[a-fA-F\d]{8}(?:-[a-fA-F\d]{4}){3}-[a-fA-F\d]{12}\b|(?!base64)[a-z_-]{3,}[:/]"
+    r"|0x[\da-fA-F]{16,40}$|[\dA-F]{40}$|(?:[\w.]{2,12}[-.]){2,}[a-f\d]{16,}$"
     r"|(?:pk|phc|pub|sha\d+|msg|req|resp|run|call|toolu|chatcmpl|cmpl|file|thread|asst|batch|org"
     r"|user|usr|acct|cus|sub|pi|ch|cs|in|evt|txn|price|prod|prj|proj|dpl|team|job|task|doc|trace"
-    r"|id|order|build|session)[_-]"
+    r"|id|order|build|session|we|wh|ws)[_-]"
 )
 _CALLED_AN_ID = (
-    r"(?:\b(?i:ids?|hash|commit|fingerprint|cursor|etag|nonce|pub\w*|verification|request|run|job)"
-    r"|[_a-z]I[Dd]|_id)\W+$"
+    r"(?:\b(?i:ids?|hash|commit|fingerprint|cursor|etag|nonce|pub\w*|verification|request|run|job"
+    r"|trace|ref\w*)|[_a-z]I[Dd]|_id)\W+$"
 )
 # Each letter, and those that commonly follow it in English, Spanish and Catalan words.
 _FOLLOWERS = """
