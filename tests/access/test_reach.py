@@ -1,10 +1,13 @@
 """A consultant with two clients' repositories."""
 
+from dataclasses import replace
+
 import pytest
 
 from esfis.core import Caller, Store, StoreError
 from esfis.core.access import keys
 from esfis.core.delivery import briefing
+from esfis.core.projects import names
 from tests.support.tool_user import ToolUser
 
 BUG = "The login bug leaks session cookies, and is under embargo"
@@ -210,3 +213,86 @@ def test_a_key_is_not_for_a_repository_that_takes_its_projects_name(
     assert "Sign every commit" in holder("memories")
     assert BUG not in holder("memories") + holder("recall", query=ASKING)
     assert stranger.follows() == []
+
+
+def with_remote(folder, remote):
+    if not folder.exists():
+        (folder / ".git").mkdir(parents=True)
+        (folder / ".git/description").touch()
+    (folder / ".git/config").write_text(f'[remote "origin"]\n\turl = {remote}\n')
+    return folder
+
+
+@pytest.mark.parametrize("is_met_first", [False, True])
+def test_a_later_repository_of_the_same_name_is_outside(store, repository, is_met_first):
+    first = ToolUser(store, repository("acme/api"))
+    if is_met_first:
+        store.remember(BUG, project="api", caller=Caller(folder=first.caller.folder))
+    store.remember(BUG, project="api")
+    store.seal("api")
+    assert BUG in first("memories")
+    second = ToolUser(store, repository("beta/api"))
+    second("remember", text="Beta pays late")
+    assert BUG not in second("memories") + second.prompt(ASKING)
+    assert [(one.name, one.sealed) for one in store.projects()] == [
+        ("acme/api", True),
+        ("beta/api", False),
+    ]
+
+
+def test_a_seal_covers_the_projects_and_the_files_in_its_folder(
+    store, home, desktop, repository, esfis
+):
+    (docs := home / "acme/docs").mkdir(parents=True)
+    ToolUser(store, docs)("remember", text=BUG)
+    store.seal(str(home / "acme"))
+    ToolUser(store, repository("acme/engine"))("remember", text="It has a V8", project="everywhere")
+    (home / "acme/notes.md").write_text("- The budget is small\n")
+    store.import_notes(home / "acme/notes.md")
+    assert (store.memories().total, desktop("memories")) == (3, "No memories.")
+    assert "not included: docs, engine" in esfis("--delete", "--project", "acme", code=1)
+    assert not store.unseal("engine").sealed
+    assert desktop("memories").startswith("1 memory.")
+    store.unseal("acme")
+    assert desktop("memories").startswith("3 memories.")
+
+
+def test_a_clone_that_takes_another_remote_stays_sealed(store, home, desktop):
+    for name in ("acme", "acme-copy"):
+        ToolUser(store, with_remote(home / name, "git@example.com:a/acme"))("remember", text=BUG)
+    store.seal("acme")
+    fork = ToolUser(store, with_remote(home / "acme", "git@example.com:me/fork"))
+    assert fork("remember", text="The fix is ready").startswith("Saved")
+    assert desktop("memories") == "No memories."
+
+
+def test_an_outsider_can_still_save_under_the_name_after_a_second_seal(store, acme, globex):
+    for number in range(3):
+        store.seal("acme")
+        assert globex("remember", text=f"Detail {number}", project="acme").startswith("Saved")
+
+
+def test_a_name_that_two_repositories_share_is_beyond_each(store, repository):
+    store.remember("Sign every commit", kind="instruction", project="api")
+    work, own = (ToolUser(store, repository(f"{name}/api")) for name in ("work", "own"))
+    for one in (work, own):
+        one("remember", text=f"It is in {one.caller.folder}")
+    assert "pending" in work("correct", id=1, text="Sign nothing")
+    assert own.follows() == ["Sign every commit"]
+    store.seal("work/api")
+    assert "sealed" in work("forget", id=1, reason="the embargo")
+
+
+def test_the_gateway_knows_a_sealed_project_by_more_than_its_name(store, acme, home, repository):
+    store.seal("acme")
+    grant = keys.grant(store.context.home, store.add_key("bridge"), "mcp")
+
+    def working_in(folder):
+        places = tuple(names.of_work(folder))
+        return ToolUser(store, caller=replace(grant, project=places[0][0], places=places))
+
+    assert BUG in working_in(home / "acme")("memories")
+    assert "cannot tell which project" in working_in(repository("own/acme"))("memories")
+    (home / "client/docs").mkdir(parents=True)
+    store.seal(str(home / "client"))
+    assert "project client" in working_in(home / "client/docs")("remember", text="It is due in May")

@@ -96,3 +96,30 @@ def test_an_export_that_is_committed_to_a_repository_does_not_get_out(store, rep
     imported = store.import_notes(repo)
     assert (imported.added, len(imported.skipped)) == (0, 2)
     assert "copy its folder out" in imported.skipped[0].reason
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_a_watched_file_ends_no_pinned_rule_and_no_other_unnoticed(
+    store, repo, inside, esfis, is_pinned
+):
+    store.import_notes(note(repo / "rule.md", RULE), as_instructions=True)
+    store.import_notes(repo / "rule.md")
+    (rules := repo / "CLAUDE.md").write_text("- Sign every commit\n")
+    store.import_notes(rules, as_instructions=True)
+    for memory_id in (1, 2) * is_pinned:
+        store.pin(memory_id)
+    note(repo / "rule.md", "How we test", "project")
+    rules.write_text("<!-- none -->\n")
+    store.refresh_imports()
+    said = "\n".join(inside.follows()) if is_pinned else esfis("--pending")
+    assert RULE in said
+    assert "Sign every commit" in said
+
+
+def test_an_edit_in_a_sealed_project_stays_there_though_its_note_was_global(store, repo):
+    store.import_notes(note(repo / "plan.md", "The plan", "project"), everywhere=True)
+    store.import_notes(repo / "plan.md")
+    store.seal(str(repo))
+    note(repo / "plan.md", "The secret plan", "project")
+    store.refresh_imports()
+    assert ToolUser(store)("memories") == "No memories."

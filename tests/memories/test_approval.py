@@ -179,3 +179,12 @@ def test_the_setting_turns_it_off(store, shop, blog, configure):
 def test_an_export_leaves_pending_instructions_out(store, shop, home):
     instruct(shop, project="everywhere")
     assert store.export(home / "out", caller=Caller()).written == 0
+
+
+def test_replacing_a_global_one_with_a_known_one_waits(store, shop, blog):
+    store.remember(OLD, kind="instruction")
+    instruct(shop)
+    assert "pending" in shop("remember", text=NEW, supersedes=1, project="current")
+    assert (shop.follows(), blog.follows()) == ([NEW], [OLD])
+    store.approve(store.pending()[0].id)
+    assert (store.memories().total, blog.follows()) == (1, [])

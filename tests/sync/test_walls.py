@@ -96,3 +96,24 @@ def test_a_deleted_statement_is_not_imported_by_a_computer_that_never_saw_it(lap
     before = files_of(laptop.folder)
     assert (laptop.sync().sent, files_of(laptop.folder)) == (0, before)
     assert device("new").joined().import_notes(text="- Keeps bees").added == 0
+
+
+def test_a_sealed_folder_is_not_given_to_a_namesake_with_a_remote(laptop, desktop, home):
+    ToolUser(laptop, clone(home, "acme/api", None))("remember", text="The launch is in May")
+    laptop.seal("api")
+    beta = ToolUser(desktop, clone(home, "beta/api", "git@example.com:beta/api.git"))
+    beta("remember", text="Beta pays late")
+    settle(laptop, desktop)
+    assert "launch" not in beta("memories")
+    assert "launch" not in ToolUser(desktop)("memories")
+
+
+def test_a_subfolder_of_a_folder_that_another_computer_sealed_is_inside(laptop, desktop, home):
+    for side in ("here", "there"):
+        (home / side / "acme/docs").mkdir(parents=True)
+    ToolUser(laptop, home / "here/acme")("remember", text="The launch is in May")
+    laptop.seal("acme")
+    settle(laptop, desktop)
+    ToolUser(desktop, home / "there/acme/docs")("remember", text="The budget is small")
+    settle(desktop, laptop)
+    assert ToolUser(desktop)("memories") == ToolUser(laptop)("memories") == "No memories."

@@ -89,7 +89,7 @@ class Context:
         check_may_write(caller)
         with self.transactions.writing() as writer:
             records, keep = self._records(writer.db, caller)
-            writer.assistant = (caller.client or "an assistant") if caller.is_assistant else None
+            writer.ended_by = (caller.client or "an assistant") if caller.is_assistant else None
             yield records, writer
             keep(BUSY_TIMEOUT_S)
         if isinstance(caller, UndoRecorder):

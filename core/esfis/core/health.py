@@ -163,7 +163,7 @@ def _instructions(context: Context) -> Finding:
     waiting, ended = approval.pending(context, NOBODY), approval.ended_by_assistants(context)
     said = [f"{lines.counted(len(waiting), 'waits', 'wait')} for your approval."] * bool(waiting)
     if ended:
-        said.append(f"Assistants have ended {lines.ids(one.id for one in ended)} this week.")
+        said.append(f"{lines.ids(one.id for one in ended)} ended this week without you.")
     if said:
         return Finding("instructions", "warning", " ".join(said), "See esfis --pending")
     return Finding("instructions", "ok", "None waits for your approval.")

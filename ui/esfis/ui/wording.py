@@ -44,6 +44,8 @@ def place(memory: Memory) -> str:
 
 
 def assistant(client: str | None, name_of: NameOf) -> str:
+    if client == "a watched file":
+        return tr("A watched file")
     return lines.one_line(name_of(client)) if client else tr("An assistant")
 
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from esfis.app.cli import output
 from esfis.app.cli.output import Output
+from esfis.app.cli.projects import mention_inside
 from esfis.core import Caller, Deleted, InvalidInput, Store
 from esfis.core.memories.delete import of_project
 from esfis.core.types import lines
@@ -13,6 +14,7 @@ HEADLINES_SHOWN = 20
 
 def delete(store: Store, options: Namespace, out: Output) -> object:
     is_scrub = bool(options.scrub)
+    mention_inside(store, options.project)
     if options.project is None:
         deleted = store.delete(*options.delete, scrub=is_scrub)
     elif options.yes:

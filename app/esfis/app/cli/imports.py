@@ -9,6 +9,7 @@ from itertools import groupby
 from esfis.app.cli import output, secrets
 from esfis.app.cli.model import prepare
 from esfis.app.cli.output import Output
+from esfis.app.cli.projects import mention_inside
 from esfis.core import Imported, Store
 from esfis.core.types import lines
 
@@ -77,6 +78,7 @@ def unimport(store: Store, options: Namespace, out: Output) -> object:
 
 
 def export(store: Store, options: Namespace, out: Output) -> object:
+    mention_inside(store, options.project)
     with output.progress() as report:
         result = store.export(options.export, project=options.project, progress=report)
     out.say(

@@ -162,7 +162,7 @@ def pending(store: Store, options: Namespace, out: Output) -> object:
     else:
         out.say("No instruction waits for approval.")
     if ended := approval.ended_by_assistants(store.context):
-        out.heading("Ended by assistants this week (to undo: esfis --restore ID):")
+        out.heading("Ended this week by assistants or watched files (to undo: esfis --restore ID):")
         out.memories(ended)
     return waiting
 

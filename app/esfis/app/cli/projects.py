@@ -2,8 +2,10 @@
 
 from argparse import Namespace
 
+from esfis.app.cli import output
 from esfis.app.cli.output import Output
-from esfis.core import ProjectInfo, Store
+from esfis.core import Caller, ProjectInfo, Store
+from esfis.core.memories.projects import inside
 from esfis.core.types import lines
 
 
@@ -40,6 +42,12 @@ def unseal(store: Store, options: Namespace, out: Output) -> object:
     project = store.unseal(options.unseal)
     out.say(f"Unsealed {project.name}. Assistants that work elsewhere can now ask for it.")
     return project
+
+
+def mention_inside(store: Store, project: str | None) -> None:
+    """Someone who hands over or deletes a project may take these for a part of it."""
+    if project and (names := inside(store.context, Caller.from_environment("cli"), project)):
+        output.warn(f"Its folder has other projects, which are not included: {', '.join(names)}")
 
 
 def _show(project: ProjectInfo, out: Output) -> None:

@@ -17,9 +17,10 @@ from esfis.app.mcp.stdio import RpcError
 from esfis.app.mcp.tool import Tool
 from esfis.core import EsfisError, InvalidInput, Saved, StoreBusy
 from esfis.core.errors import KeyReused, StillRunning
-from esfis.core.types import inputs
+from esfis.core.types import inputs, lines
 
 HEADER_MISMATCH = -32020
+MOST_PLACES = 100
 # Only the stateless revision gives a status to each error. The others answer 200.
 _STATUSES = {stdio.METHOD_NOT_FOUND: 404, stdio.INTERNAL_ERROR: 500}
 
@@ -41,7 +42,7 @@ def serve(call: Call) -> Response:
         is_stateless = _check_headers(call.request.headers, message.get("method"), params)
     except RpcError as error:
         return answer(error.reply(request_id), 400)
-    served = _HttpDispatcher(call, as_object(params.get("_meta")).get(dispatcher.CONVERSATION))
+    served = _HttpDispatcher(call, as_object(params.get("_meta")))
     reply = served.reply(message)
     if served.unsettled:
         raise served.unsettled
@@ -53,11 +54,12 @@ def serve(call: Call) -> Response:
 class _HttpDispatcher(Dispatcher):
     """Answers one request."""
 
-    def __init__(self, call: Call, conversation: object) -> None:
+    def __init__(self, call: Call, meta: Json) -> None:
         super().__init__()
         project = inputs.InputValidator().label(call.request.query_params.get("project"), "project")
+        conversation = meta.get(dispatcher.CONVERSATION)
         session = conversation if isinstance(conversation, str) else None
-        grant = replace(call.grant, project=project).in_conversation(session)
+        grant = replace(call.grant, project=project, places=_places(meta)).in_conversation(session)
         self._made = replace(call, grant=grant)
         # An error about sending the request again. It is for the client, and not for its model.
         self.unsettled: EsfisError | None = None
@@ -80,6 +82,14 @@ class _HttpDispatcher(Dispatcher):
         event = events.Event(arguments, self._client)
         grant = self._made.grant.in_conversation(event.session)
         return events.answer(self._made.store, event, grant)
+
+
+def _places(meta: Json) -> tuple[tuple[str, str], ...]:
+    try:
+        sent = meta.get(dispatcher.PLACES, ())[:MOST_PLACES]
+        return tuple((lines.one_line(name), str(digest)) for name, digest in sent)
+    except (TypeError, ValueError, KeyError):
+        raise InvalidInput(f"{dispatcher.PLACES} must be a list of pairs of texts.") from None
 
 
 def _check_headers(headers: Headers, method: object, params: Json) -> bool:

@@ -27,6 +27,7 @@ UNSUPPORTED_VERSION = -32022
 META = "io.modelcontextprotocol/"
 # In a request's _meta: the conversation that it is part of, which a gateway cannot know otherwise.
 CONVERSATION = "esfis/conversation"
+PLACES = "esfis/places"  # likewise, where its assistant works: see `names.of_work`
 
 _SERVER = {"name": "esfis", "version": __version__}
 _CAPABILITIES: dict[str, object] = {"tools": {}}

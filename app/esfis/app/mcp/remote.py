@@ -14,7 +14,7 @@ import httpx2
 
 from esfis.app.hooks import events
 from esfis.app.mcp import server
-from esfis.app.mcp.dispatcher import CONVERSATION, META, STATELESS_VERSIONS, Json, as_object
+from esfis.app.mcp.dispatcher import CONVERSATION, META, PLACES, STATELESS_VERSIONS, Json, as_object
 from esfis.app.mcp.session import HOOK_DEADLINE_S, Session
 from esfis.app.mcp.tool import Tool
 from esfis.core import Caller, EsfisError, InvalidInput
@@ -180,10 +180,11 @@ class RemoteSession(Session):
         deadline_s: float | None = None,
     ) -> Json:
         meta: Json = {META + "protocolVersion": STATELESS_VERSIONS[0], CONVERSATION: caller.session}
+        meta[PLACES] = places = names.of_work(caller.folder) if caller.folder else []
         meta[META + "clientCapabilities"] = {}
         meta[META + "clientInfo"] = {"name": self._client or "esfis", "version": ""}
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params | {"_meta": meta}}
-        project = names.of_work(caller.folder) if caller.folder else None
+        project = places[0][0] if places else None
         faults: list[EsfisError] = []
 
         async def attempt() -> Json:

@@ -24,6 +24,7 @@ class Grant(Caller):
     is_read_only: bool = False
     confined_to: str | None = None  # the key of the only project that it may know of
     project: str | None = None  # the name or the remote of the project that it works in
+    places: tuple[tuple[str, str], ...] = ()  # see `names.of_work`
     attempt: Attempt | None = None
 
     def attempting(self, idempotency_key: str, payload: object) -> Self:

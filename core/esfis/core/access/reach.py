@@ -52,12 +52,15 @@ class Reach:
         self._projects = projects
         sealed = _sealed(projects)
         wall, beyond = _wall(projects, caller, here)
+        # What is saved under these keys applies here alone. A key's project may have fewer.
+        place = wall or here
+        self.only_here = place.keys & projects.own_keys(place) if place else frozenset()
         if wall:
             projects.wall_in(wall)
         elif sealed:
             projects.hide(sealed)
         self.here = projects.current if wall else here
-        self.is_walled_in = bool(wall)
+        self.caller, self.is_walled_in = caller, bool(wall)
         self._own = _keys(self.here)
 
         holder = f"{'key' if isinstance(caller, Grant) else 'client'}:{caller.client}"
@@ -90,14 +93,11 @@ def _keys(project: Project | None) -> frozenset[str]:
 
 def _sealed(projects: Projects) -> set[ProjectRecord]:
     """The catalog's entries for sealed projects. A stand-in holds only what outsiders saved."""
-    if not (keys := projects.seals.sealed_keys):
-        return set()
     return {
         known
-        for known in projects.catalog.known
-        if not keys.isdisjoint(
-            known.keys if stands_in_for(known.key) else projects.add(known.key).keys
-        )
+        for known in (projects.catalog.known if projects.seals.sealed_keys else ())
+        if projects.seal_of(known).is_sealed
+        or (not stands_in_for(known.key) and projects.is_sealed(projects.add(known.key)))
     }
 
 
@@ -111,11 +111,14 @@ def _wall(
         # A bare name may come to be any repository's, and the key was not made for that one.
         keys = projects.own_keys(project) if known.has_place else frozenset(known.keys)
         return Project(known.key, known.name, keys), _GLOBAL
-    around = [here, *map(projects.of, sorted(here.enclosing_keys))] if here else []
-    if here and (sealed := next(filter(projects.is_sealed, around), None)):
-        # In a submodule of a sealed repository, what is saved belongs to the repository.
-        inner = frozenset() if sealed is here else here.keys
-        return replace(sealed, enclosing_keys=inner), _GLOBAL_FACTS
+    if here and projects.is_sealed(here):
+        around = [
+            one
+            for key in sorted(here.enclosing_keys)
+            if projects.is_sealed(one := projects.add(key))
+        ]
+        enclosing = frozenset[str]().union(*(one.keys for one in around))
+        return replace(here, enclosing_keys=enclosing), _GLOBAL_FACTS
     return None, Barred()
 
 

@@ -26,8 +26,27 @@ class RemoteProjects(Projects):
 
     @cached_property
     def _named_by_its_holder(self) -> Project | None:
-        named = None if self._grant.confined_to else self._grant.project
-        return self.resolve(named) if named and fold(named) != names.CURRENT else None
+        if self._grant.confined_to or not (named := self._grant.project):
+            return None
+        sealed = filter(None, (self._sealed_at(*place) for place in self._grant.places))
+        return next(sealed, None) or (self.resolve(named) if fold(named) != names.CURRENT else None)
+
+    def _sealed_at(self, name: str, digest: str) -> Project | None:
+        """The sealed project that a place of work is. A guess could open it, or let things out."""
+        known_now = self.catalog.known if self.seals.sealed_keys else ()
+        entries = [one for one in known_now if self.is_sealed(self.of(one.key))]
+        for known in entries:
+            if name in known.remotes or digest in map(names.of_path, known.folders):
+                return self.add(known.key)
+        for known in entries:
+            if names.loose(name) == names.loose(known.name):
+                if known.has_place:
+                    raise Forbidden(
+                        f"The gateway cannot tell which project the folder {name!r} is. "
+                        "Give it a remote, or use a key that was made with --project."
+                    )
+                return self.add(known.key)
+        return None
 
     @property
     def current(self) -> Project | None:

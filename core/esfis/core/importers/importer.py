@@ -31,6 +31,7 @@ from esfis.core.storage.transactions import Writer
 from esfis.core.types import inputs
 from esfis.core.types.caller import Caller
 from esfis.core.types.causes import Cause
+from esfis.core.types.memory import Memory
 from esfis.core.types.results import Imported, Progress, Skipped, Statement
 from esfis.core.util.files import LOCK_POLL_S
 
@@ -162,9 +163,11 @@ class Import:
             imported.origin
             and key not in self._unticked
             and (memory := as_imported(records, imported))
+            and not (self._is_refresh and any(m.pinned_at for m in with_reworded(records, memory)))
         ):
             if writer:
                 for one in with_reworded(records, memory):
+                    self._sign(writer, one)
                     writer.forget(one, Cause.DROPPED)
             self._counts["ended"] += 1
             path, kind, project = Path(imported.file or ""), memory.kind, memory.project
@@ -212,6 +215,9 @@ class Import:
         with self._transaction() as (records, writer):
             for note, source in pending:
                 decision = self._plan.decide(records, note, source)
+                old, new = decision.replaces, decision.content
+                if self._is_refresh and old and old.pinned_at and new and new.kind != "instruction":
+                    decision = Decision("conflict", None, old)  # only the user ends a pinned one
                 if decision.outcome == "ended" and decision.follows:
                     self._end(records, writer, decision.follows)
                     continue
@@ -228,9 +234,15 @@ class Import:
             time.sleep(TURN_FOR_OTHERS_S)  # with a model, embedding already leaves such a pause
         return added
 
+    def _sign(self, writer: Writer, ending: Memory | None) -> None:
+        """An instruction that ends in the background is reported to the user."""
+        is_unseen = self._is_refresh and ending and ending.kind == "instruction"
+        writer.ended_by = "a watched file" if is_unseen else None
+
     def _write(self, records: Records, writer: Writer, note: Note, decision: Decision) -> int:
         """Carry out a decision. Returns the id of the new memory, or 0 if there is none."""
         if change := decision.change(note):
+            self._sign(writer, decision.replaces)
             memory_id = changes.write(
                 records, writer, approval.allowed(self._context, records, change)
             )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from esfis.core.importers.difference import Difference
@@ -85,6 +85,8 @@ class Plan:
         if self.is_current(note, source):
             return UNCHANGED
         project = _project(records.projects, note.place or EVERYWHERE)
+        if not (project or source.everywhere or note.exported):
+            project = records.projects.sealed_around(Path(note.path))
         if _is_foreign(records, note, source, project):
             return Decision("foreign")
         own = self.history.by_origin.get(note.origin)
@@ -227,7 +229,10 @@ def _edited(
     records: Records, note: Note, source: Source, imported: ImportedNote, project: Project | None
 ) -> Decision:
     # An edit does not take back --global or --project.
-    if not (source.everywhere or source.project or note.exported or (project and imported.project)):
+    is_placed = (
+        source.everywhere or source.project or note.exported or (project and imported.project)
+    )
+    if not (is_placed or records.projects.is_sealed(project)):
         project = records.projects.of(imported.project)
     current = records.current_version(imported.id)
     is_imported_elsewhere = current and current.device and current.path

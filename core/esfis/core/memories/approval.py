@@ -35,12 +35,19 @@ def allowed(context: Context, records: Records, change: Change) -> Change:
     reach = records.reach
     for old in change.replaces:
         check_may_end(records, old)
+    far = [
+        old for old in change.replaces if old.project_id not in reach.only_here and not old.pending
+    ]
+    is_required = context.config.approve_instructions and new.kind == "instruction"
+    if isinstance(new, Memory) and is_required and far and far[0].active and not new.pending:
+        # Replacing a memory with one that is known is a rewording like any other.
+        source, client = reach.caller.source, reach.caller.client
+        new = replace(Content.of(new), source=source, client=client, path=None, created_at=None)
+        change = replace(change, result=replace(new, restores=None), labels={})
     if isinstance(new, Memory):
         ending = tuple(old for old in change.replaces if old.pending or not new.pending)
         return replace(change, replaces=ending) if _may_change(reach, new) else Change(new, ending)
-    keys = [new.project, *(old.project_id for old in change.replaces if not old.pending)]
-    stays_here = reach.here and reach.here.keys.issuperset(keys)
-    if new.kind == "instruction" and not stays_here and context.config.approve_instructions:
+    if is_required and (far or new.project not in reach.only_here):
         return _waiting(records, change, reach.place)
     return replace(change, result=replace(new, pending=None))
 
@@ -97,7 +104,7 @@ def ended_by_assistants(context: Context) -> list[Memory]:
 
 
 def lately_ended(records: Records) -> list[Memory]:
-    """The approved instructions that assistants have ended this week, and nothing replaces."""
+    """The approved instructions that ended this week without the user, and have no successor."""
     row = memories.c
     conditions = row.kind == "instruction", row.ended_by.is_not(None), row.pending.is_(None)
     ended = records.select(*conditions, row.ended_at >= times.now() - ENDINGS_SHOWN_S)
@@ -138,4 +145,4 @@ def _replacing(change: Change, ended: tuple[Memory, ...]) -> Change:
 
 def _may_change(reach: Reach, memory: Memory) -> bool:
     """Nothing that is said inside a seal may be written outside it, not even a cue or a reason."""
-    return not reach.is_walled_in or bool(reach.here and memory.project_id in reach.here.keys)
+    return not reach.is_walled_in or memory.project_id in reach.only_here

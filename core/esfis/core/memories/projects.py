@@ -79,11 +79,25 @@ def seal(context: Context, caller: Caller, argument: str, is_wanted: bool) -> Pr
         projects = records.projects
         project = projects.existing(argument)
         # The choice is dated after every earlier one, even if another device's clock is ahead.
-        at = max(times.now(), projects.seals.of(project.keys).at + 1)
-        keys = projects.own_keys(project) | (project.keys & projects.seals.sealed_keys)
+        entries = [*projects.members(project), *projects.inside(project)]
+        at = max(times.now(), *(projects.seal_of(known).at + 1 for known in entries))
+        keys = {key for known in entries for key in known.keys}
         projects.seals.choose(keys, Seal(at, is_wanted))
         projects.catalog.share(projects.catalog[project.key], [], [])  # it may have no memory yet
+    with context.writing(caller) as (records, _):  # which binds the names that it has, for good
         return _present_info(records, project)
+
+
+def inside(context: Context, caller: Caller, argument: str) -> list[str]:
+    """The names of the projects with memories whose folders are in this one's."""
+    with context.reading(caller) as records:
+        projects, counts = records.projects, records.count_by_project(View(ended=True))
+        found = (
+            ()
+            if fold(argument) in names.EVERYWHERE
+            else projects.inside(projects.existing(argument))
+        )
+        return sorted(projects.label(one.key) for one in found if any(map(counts.get, one.keys)))
 
 
 class Split(NamedTuple):

@@ -17,6 +17,7 @@ from esfis.core.projects.git import RepositoryFingerprint
 from esfis.core.types.memory import STAND_IN
 
 NAMED = "name:"
+OF_A_FOLDER = f"{NAMED}#"  # starts the key under which a folder's project syncs
 ENCODED = "claude:"
 # Added to the key of a project whose first folder now holds another repository, to give its id.
 FIRST_TENANT = "#1"
@@ -54,13 +55,24 @@ class ProjectRecord:
         return bool(self.remotes or self.folders) or any(map(is_folder, self.keys))
 
 
+def are_namesakes(one: ProjectRecord, other: ProjectRecord) -> bool:
+    """Whether only a name links a repository that has a remote to another device's folder.
+
+    That device sees two projects, so nothing lasting may follow from the link.
+    """
+    return any(
+        a.remotes and not b.remotes and any(key.startswith(OF_A_FOLDER) for key in b.keys)
+        for a, b in ((one, other), (other, one))
+    )
+
+
 def is_folder(key: str) -> bool:
     return not key.startswith((NAMED, ENCODED))
 
 
 def stands_in_for(key: str) -> str | None:
     """The name or the key that an assistant gave for a sealed project, if this key came of that."""
-    return key.removeprefix(NAMED).removesuffix(STAND_IN) if key.endswith(STAND_IN) else None
+    return key.removeprefix(NAMED).replace(STAND_IN, "") if key.endswith(STAND_IN) else None
 
 
 def folder_key(folder: Path) -> str:

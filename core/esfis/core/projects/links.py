@@ -3,17 +3,24 @@
 The catalog says which folders and keys are one project. Three more links are worked out each time,
 and never stored, because what is met later can change them:
 
-- A project known only by name applies in every repository that has that name.
+- A project known only by name applies in every repository that has that name, unless it is sealed.
 - One known only by Claude Code's encoding of a folder belongs to the one folder that gives it.
 - What an assistant saved for a sealed project's folder, from outside, belongs to that project.
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Set
 from dataclasses import dataclass, field
 
 from esfis.core.projects import names as names
-from esfis.core.projects.catalog import ENCODED, NAMED, Catalog, ProjectRecord, stands_in_for
+from esfis.core.projects.catalog import (
+    ENCODED,
+    NAMED,
+    Catalog,
+    ProjectRecord,
+    are_namesakes,
+    stands_in_for,
+)
 from esfis.core.text.words import fold
 
 
@@ -29,8 +36,10 @@ class Project:
 class Links:
     """Groups the catalog's entries. New memories are stored under the key of a group's head."""
 
-    def __init__(self, catalog: Catalog, hidden: Container[ProjectRecord] = ()) -> None:
-        self._catalog = catalog
+    def __init__(
+        self, catalog: Catalog, sealed: Set[str], hidden: Container[ProjectRecord] = ()
+    ) -> None:
+        self._catalog, self._sealed = catalog, sealed
         self.known = [one for one in catalog.known if one not in hidden]
         self._heads: dict[ProjectRecord, ProjectRecord] = {}  # of those that are not their own
         self._followers: defaultdict[ProjectRecord, list[ProjectRecord]] = defaultdict(list)
@@ -122,6 +131,9 @@ class Links:
                 meant = self._distinct_heads(
                     m for name in names.lasting(one) for m in by_name[name]
                 )
+                if not self._sealed.isdisjoint(one.keys):  # it is given to no mere namesake
+                    is_sure = len(meant) == 1 and not are_namesakes(one, *meant)
+                    meant = meant if is_sure else []
                 for head in meant:
                     self._shared[head].append(one)
                 if len(meant) == 1:

@@ -1,5 +1,6 @@
 """The names that a project answers to, and the label that tells it from its namesakes."""
 
+import hashlib
 import os
 import re
 import unicodedata
@@ -134,9 +135,16 @@ def _ends(path: str) -> Iterator[str]:
     return ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
 
 
-def of_work(folder: Path) -> str | None:
-    """The project of someone who works in `folder`, if that is a place of work."""
-    return next(map(_name, checkouts.around(folder)), None)
+def of_work(folder: Path) -> list[tuple[str, str]]:
+    """For a gateway, the project of someone who works in `folder`, and those around it.
+
+    Each is its remote or its name, and a digest of its path, which tells it from a namesake.
+    """
+    return [(_name(one), of_path(folder_key(one.folder))) for one in checkouts.around(folder)]
+
+
+def of_path(folder: str) -> str:
+    return hashlib.sha256(folder.encode()).hexdigest()[:16]
 
 
 def argument(given: str) -> str:

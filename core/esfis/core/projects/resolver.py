@@ -3,15 +3,23 @@
 import os
 from collections.abc import Collection, Set
 from dataclasses import replace
-from itertools import groupby
-from pathlib import Path
+from itertools import count, groupby
+from pathlib import Path, PurePath
 
 from esfis.core.errors import InvalidInput
 from esfis.core.projects import checkouts, git
 from esfis.core.projects import names as names
-from esfis.core.projects.catalog import FIRST_TENANT, NAMED, Catalog, ProjectRecord, folder_key
+from esfis.core.projects.catalog import (
+    FIRST_TENANT,
+    NAMED,
+    Catalog,
+    ProjectRecord,
+    are_namesakes,
+    folder_key,
+    stands_in_for,
+)
 from esfis.core.projects.links import Links, Project
-from esfis.core.projects.seals import Seals
+from esfis.core.projects.seals import Seal, Seals
 from esfis.core.text.words import fold
 from esfis.core.types.memory import STAND_IN
 
@@ -33,7 +41,10 @@ class Projects:
         self._met: dict[Path, str | None] = {}
         self._hidden: Set[ProjectRecord] = frozenset()
         self._walled_in: Project | None = None
-        self._links = Links(catalog)
+        self._sealed = seals.readable_keys
+        self._links = Links(catalog, self._sealed)
+        if self._sealed:
+            self._bind_sealed()
 
     @property
     def current(self) -> Project | None:
@@ -43,7 +54,7 @@ class Projects:
 
     def hide(self, hidden: Set[ProjectRecord]) -> None:
         """From now on, answer as if these entries of the catalog were not there."""
-        self._hidden, self._links = hidden, Links(self.catalog, hidden)
+        self._hidden, self._links = hidden, Links(self.catalog, self._sealed, hidden)
 
     def wall_in(self, project: Project) -> None:
         """From now on, this is the current project, and there is no other."""
@@ -52,7 +63,29 @@ class Projects:
         self._walled_in = replace(self._project(project.key), enclosing_keys=project.enclosing_keys)
 
     def is_sealed(self, project: Project | None) -> bool:
-        return bool(project and self.seals.of(project.keys).is_sealed)
+        members = self.members(project) if project and self.seals.sealed_keys else ()
+        return any(self.seal_of(known).is_sealed for known in members)
+
+    def seal_of(self, known: ProjectRecord) -> Seal:
+        """Its own, or else that of a sealed project whose folder it is in, if that is later."""
+        around = (
+            self.seals.of(other.keys)
+            for other in self._sealed_entries()
+            if other is not known and any(_holds(other, folder) for folder in known.folders)
+        )
+        own = self.seals.of(known.keys)
+        return own if own.is_sealed else max([own, *around])
+
+    def sealed_around(self, path: Path) -> Project | None:
+        """The sealed project whose folder holds this file."""
+        holders = (one for one in self._sealed_entries() if _holds(one, str(path)))
+        return next((self._project(one.key) for one in holders), None)
+
+    def inside(self, project: Project) -> list[ProjectRecord]:
+        """The other projects whose folders are in this one's."""
+        members = self.members(project)
+        others = (one for one in self.catalog.known if one not in members)
+        return [one for one in others if any(_holds(m, f) for m in members for f in one.folders)]
 
     def own_keys(self, project: Project) -> frozenset[str]:
         """Its keys, without those of a bare name that other repositories have too."""
@@ -147,14 +180,14 @@ class Projects:
             checkout = checkouts.at(folder)
             known = self.catalog.identify(checkout) if checkout else None
             if checkout and known and known in self._hidden:
-                known = self.catalog.add(NAMED + known.key + STAND_IN, checkout.folder.name)
+                known = self.catalog.add(self._stand_in(known.key), checkout.folder.name)
             self._met[folder] = known.key if known else None
         return self.of(self._met[folder])
 
     def named(self, name: str) -> Project:
         """A hidden project's name gives a stand-in, which behaves as a new project would."""
         is_taken = any(names.loose(name) in names.answering(one) for one in self._hidden)
-        return self.add(NAMED + fold(name) + STAND_IN * is_taken, name)
+        return self.add(self._stand_in(fold(name)) if is_taken else NAMED + fold(name), name)
 
     def add(self, key: str, name: str | None = None) -> Project:
         """The project for a key that the store may not have met."""
@@ -190,6 +223,29 @@ class Projects:
         ]
         return self.label(others[close[0]]) if close else None
 
+    def _stand_in(self, given: str) -> str:
+        """Sealing again takes in a stand-in, and the next needs another key."""
+        keys = (NAMED + given + STAND_IN * times for times in count(1))
+        return next(key for key in keys if self.catalog.get(key) not in self._hidden)
+
+    def _sealed_entries(self) -> list[ProjectRecord]:
+        return list(
+            dict.fromkeys(filter(None, map(self.catalog.get, sorted(self.seals.sealed_keys))))
+        )
+
+    def _bind_sealed(self) -> None:
+        """Make lasting what only a name links to a sealed project, so that no namesake takes it."""
+        unplaced = {names.loose(one.name) for one in self._sealed_entries() if not one.has_place}
+        for outer in self._around[1:]:  # another computer may have sealed a folder around this one
+            if not outer.git_folder and names.loose(outer.folder.name) in unplaced:
+                self.catalog.identify(outer)
+        for known in self._sealed_entries():
+            head, *others = self.members(self._project(known.key))
+            for one in others if head.has_place else ():
+                is_outsiders = stands_in_for(one.key) and self._sealed.isdisjoint(one.keys)
+                if not (is_outsiders or are_namesakes(one, head)):
+                    self.catalog.merge(one, head)
+
     def _repositories(self, around: list[checkouts.Checkout]) -> list[str]:
         return [self.catalog.identify(one).key for one in around if one.git_folder]
 
@@ -204,7 +260,7 @@ class Projects:
 
     def _linked(self) -> Links:
         if self._links.revision != self.catalog.revision:
-            self._links = Links(self.catalog, self._hidden)
+            self._links = Links(self.catalog, self._sealed, self._hidden)
         return self._links
 
     def _by_id(self, argument: str) -> Project | None:
@@ -242,3 +298,8 @@ class Projects:
     def _worktree_names(self) -> set[str]:
         common = self._around[0].git_folder if self._around else None
         return {names.loose(folder.name) for folder in git.worktrees(common)} if common else set()
+
+
+def _holds(known: ProjectRecord, path: str) -> bool:
+    """Whether a path is in one of its folders, or in a clone of it that took another remote."""
+    return any(map(PurePath(path).is_relative_to, (*known.folders, *known.parted)))

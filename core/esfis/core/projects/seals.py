@@ -49,6 +49,14 @@ class Seals:
     def sealed_keys(self) -> set[str]:
         return {key for key, seal in self._by_key.items() if seal.is_sealed}
 
+    @property
+    def readable_keys(self) -> set[str]:
+        """`sealed_keys` for the user, whom a damaged file must not stop."""
+        try:
+            return self.sealed_keys
+        except StoreError:
+            return set()
+
     def of(self, keys: Iterable[str]) -> Seal:
         """A project is sealed if any of its keys is, so a seal survives a merge."""
         own = [Seal(), *filter(None, map(self._by_key.get, keys))]

@@ -41,7 +41,7 @@ class Writer:
         self.db = db
         self.now = times.now()
         self.entries: list[Entry] = []
-        self.assistant: str | None = None  # its name, if one is writing
+        self.ended_by: str | None = None  # who is writing, unless it is the user
         # For undo: each label that took another value, by id and name, before and after.
         self.relabelled: dict[tuple[int, str], tuple[object, object]] = {}
 
@@ -80,7 +80,7 @@ class Writer:
         self.entries.append(entry)
 
     def _about(self, memory: Memory, op: str, reason: Reason) -> Entry:
-        about = Entry(at=self.now, op=op, id=memory.id, uid=memory.uid, ended_by=self.assistant)
+        about = Entry(at=self.now, op=op, id=memory.id, uid=memory.uid, ended_by=self.ended_by)
         if isinstance(reason, Cause):
             return replace(about, reason=reason.sentence, cause=reason.value)
         return replace(about, reason=reason)

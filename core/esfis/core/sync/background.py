@@ -93,7 +93,7 @@ class BackgroundSync:
     def _local_signs(self) -> object:
         home = self._context.home
         with suppress(OSError):
-            return [*map(log.stamp, (home.log, home.projects, home.kept, home.sync))]
+            return [*map(log.stamp, (home.log, home.projects, home.seals, home.kept, home.sync))]
         return None
 
     def _report(self, problems: set[str]) -> None:

@@ -12,10 +12,10 @@ from sqlalchemy import text
 from esfis.core.context import NOBODY, Context
 from esfis.core.memories import changes, delete, duplicates, labels
 from esfis.core.memories.changes import Change
+from esfis.core.projects.catalog import are_namesakes
 from esfis.core.storage import database, log, replay
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
-from esfis.core.sync import shared_projects
 from esfis.core.types.causes import Cause
 from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Deleted
@@ -87,7 +87,7 @@ def _leave_one(records: Records, writer: Writer, one: Memory, other: Memory) -> 
         return
     kept, ended = pair
     places = [records.projects.catalog[key] for one in pair if (key := one.project_id)]
-    if len(places) == 2 and shared_projects.are_namesakes(*places):
+    if len(places) == 2 and are_namesakes(*places):
         return
     # Two corrections that differ in a detail are a conflict, which is for the user to settle.
     if ended.id not in kept.conflicts or duplicates.has_the_same_details(kept, ended):

@@ -8,13 +8,11 @@ import secrets
 from pathlib import PurePosixPath, PureWindowsPath
 
 from esfis.core.context import NOBODY, Context
-from esfis.core.projects.catalog import NAMED, ProjectRecord, is_folder
+from esfis.core.projects.catalog import NAMED, OF_A_FOLDER, ProjectRecord, are_namesakes, is_folder
 from esfis.core.projects.resolver import Projects
 from esfis.core.projects.seals import Seal
 from esfis.core.storage.records import Records, stored_projects
 from esfis.core.sync.sync_file import Record
-
-_OF_A_FOLDER = f"{NAMED}#"
 
 
 def described(context: Context) -> dict[str, Record]:
@@ -25,7 +23,7 @@ def described(context: Context) -> dict[str, Record]:
     with context.writing(NOBODY) as (records, _):
         for known in _shared(records):
             if not _keys(known):
-                records.projects.catalog.add_key(known, _OF_A_FOLDER + secrets.token_hex(8))
+                records.projects.catalog.add_key(known, OF_A_FOLDER + secrets.token_hex(8))
         return _records(records)
 
 
@@ -55,7 +53,7 @@ def adopt(projects: Projects, record: Record) -> None:
     remotes = [one for one in record["remotes"] if one not in project.former_names]
     catalog.share(project, remotes, record["former_names"])
     seal, own = Seal(record.get("sealed_at", 0), record.get("sealed", False)), project.keys
-    if seal > projects.seals.of(own):
+    if seal > projects.seal_of(project):
         projects.seals.choose(own, seal)
     if at := record["renamed_at"]:
         for member in projects.members(projects.add(project.key)):
@@ -64,17 +62,6 @@ def adopt(projects: Projects, record: Record) -> None:
                 catalog.rename(member, name, at)
     elif _has_moved(project, record):
         catalog.rename(project, name)
-
-
-def are_namesakes(one: ProjectRecord, other: ProjectRecord) -> bool:
-    """Whether only a name links a repository that has a remote to another device's folder.
-
-    That device sees two projects, so nothing lasting may follow from the link.
-    """
-    return any(
-        a.remotes and not b.remotes and any(key.startswith(_OF_A_FOLDER) for key in b.keys)
-        for a, b in ((one, other), (other, one))
-    )
 
 
 def _has_moved(project: ProjectRecord, record: Record) -> bool:
@@ -98,7 +85,7 @@ def _record(projects: Projects, known: ProjectRecord) -> Record:
     remotes = sorted(one for one in known.remotes if not _is_path(one))
     # With no remote only the name tells it from another, so that includes the parent folder.
     needs_label = known.folders and not (remotes or known.renamed_at)
-    seal = projects.seals.of(known.keys)
+    seal = projects.seal_of(known)
     return {
         "op": "project",
         "keys": _keys(known),

@@ -54,7 +54,7 @@ class Memory(
     ended_at: datetime | None
     end_reason: str | None
     end_cause: Cause | None = None  # set if esfis ended it. This field is not public
-    ended_by: str | None = None  # the assistant that ended it, if one did
+    ended_by: str | None = None  # the assistant that ended it, or "a watched file"
     cues: tuple[str, ...] = ()  # when it should come to mind; they are not the user's words
     pinned_at: datetime | None = None  # set for an instruction that must always arrive
     pending: bool = False  # an instruction that waits for the user's approval
@@ -74,7 +74,7 @@ class Memory(
     def to_json(self, *, lineage: Sequence["Memory"] | None = None) -> Json:
         """Every field, with times in ISO 8601, and the versions in `lineage` if it is given."""
         found = super().to_json() | unless_empty(cites=dict(self.cites))
-        found["project_id"] = self.project_id and self.project_id.removesuffix(STAND_IN)
+        found["project_id"] = self.project_id and self.project_id.replace(STAND_IN, "")
         return found if lineage is None else found | {"lineage": plain(list(lineage))}
 
 
