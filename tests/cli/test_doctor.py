@@ -80,7 +80,7 @@ def test_what_is_merely_missing_is_a_warning(doctor, home, monkeypatch):
     found = doctor(fails=False)
     assert has(found, "cursor warning", "esfis --connect cursor")
     assert has(found, "model warning", "not downloaded")
-    assert has(found, "keyring warning", "ANTHROPIC_API_KEY")
+    assert has(found, "keyring ok", "ANTHROPIC_API_KEY")
 
 
 def test_a_log_that_rotted_unnoticed_is_mended_as_advised(doctor, esfis, log):

@@ -159,3 +159,25 @@ def test_the_stdio_server_loads_none_of_it():
     program = "import sys, esfis.app.mcp.server, esfis.app.cli.gateway; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"uvicorn", "starlette", "httpx2"}.isdisjoint(loaded)
+
+
+def test_it_never_uses_the_loop_that_windows_would_give_it(key):
+    """That one closes the listening socket if a client leaves while it is being accepted."""
+    as_on_windows = """
+import asyncio
+from esfis.app.gateway import server
+class Policy(asyncio.DefaultEventLoopPolicy):
+    def new_event_loop(self):
+        raise SystemExit("the default loop was asked for")
+asyncio.set_event_loop_policy(Policy())
+server.MOST_CONNECTIONS = 3
+"""
+    with Served(before=as_on_windows) as gateway:
+        crowd = [socket.create_connection(gateway.address, timeout=10) for _ in range(4)]
+        assert crowd[-1].recv(1) == b""
+        for connection in crowd[:-1]:
+            connection.shutdown(socket.SHUT_WR)
+            connection.recv(1)
+        for connection in crowd:
+            connection.close()
+        assert gateway.client(key).get("/healthz").status_code == 200

@@ -66,9 +66,15 @@ def test_the_transports_rules(no_model, api):
 
     notified = api.post("/mcp", json={"jsonrpc": "2.0", "method": "notifications/initialized"})
     assert (notified.status_code, notified.content) == (202, b"")
-    for body, code in ((b"{", -32700), (json.dumps([request(1, "ping")]), -32600)):
+    for body, code in ((b"{", -32700), (b"[]", -32600)):
         reply = api.post("/mcp", content=body)
         assert (reply.status_code, reply.json()["error"]["code"]) == (400, code)
+    batch = [request(1, "ping"), {"jsonrpc": "2.0", "method": "x"}, request(2, "nothing")]
+    replies = api.post("/mcp/", json=batch).json()
+    assert [(one["id"], "result" in one) for one in replies] == [(1, True), (2, False)]
+    assert api.post("/mcp", json=batch[1:2]).status_code == 202
+    later = {"MCP-Protocol-Version": "2025-06-18"}
+    assert api.post("/mcp", json=batch, headers=later).status_code == 400
     assert {api.get("/mcp").status_code, api.delete("/mcp").status_code} == {405}
 
 

@@ -62,6 +62,15 @@ def test_engram(store, export, repository, name):
     assert [one.watched for one in store.imports()] == [False]
 
 
+def test_engrams_hard_deletes_and_its_global_scope(store, home):
+    kept, gone = observation(1, "Likes tea", project="shop", scope="global"), observation(2, "Gone")
+    delete = {"entity": "observation", "entity_key": gone["sync_id"], "op": "delete"}
+    for chunk in ({"sessions": [], "observations": [kept, gone]}, {"mutations": [delete]}):
+        (home / "chunk.json").write_text(json.dumps(chunk))
+        store.import_notes(home / "chunk.json")
+    assert found(store) == {"Likes tea": None}
+
+
 @pytest.mark.parametrize("order", [(0, 1, 0), (1, 0, 1)])
 def test_of_two_exports_the_later_version_holds(store, home, order):
     versions = [

@@ -48,7 +48,15 @@ def model_sources():
 def isolated_environment(home, models=None):
     """The variables of a user whose home is `home`, and who has no assistant running."""
     unwanted = ("CLAUDE", "CODEX", "ESFIS", "ANTHROPIC", "OPENAI", "XDG_", "DBUS_", "HF_HOME")
-    unwanted += ("COPILOT", "PI_", "APPDATA", "LOCALAPPDATA", "FORCE_COLOR", "PYTHONDONTWRITE")
+    unwanted += (
+        "COPILOT",
+        "GEMINI",
+        "PI_",
+        "APPDATA",
+        "LOCALAPPDATA",
+        "FORCE_COLOR",
+        "PYTHONDONTWRITE",
+    )
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
     return inherited | {
         "HOME": str(home),

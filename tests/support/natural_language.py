@@ -14,6 +14,27 @@ from esfis.core.text.words import LANGUAGES, fold, words
 ADAPTER = "esfis.core.embedding.apple"
 
 
+class Recogniser:
+    """Unless it is constrained, it takes a few words of English for German, as the real one may."""
+
+    def init(self):
+        self._allowed = self._text = None
+        return self
+
+    def setLanguageConstraints_(self, languages):  # noqa: N802
+        self._allowed = languages
+
+    def processString_(self, text):  # noqa: N802
+        self._text = text
+
+    def dominantLanguage(self):  # noqa: N802
+        said = fold(self._text).split()
+        counts = [sum(word in common for word in said) for common in LANGUAGES]
+        language = ("ca", "es", "en")[counts.index(max(counts))] if any(counts) else None
+        is_misled = language == "en" and len(said) < 6 and "de" in (self._allowed or ["de"])
+        return "de" if is_misled else language
+
+
 class Mac:
     def __init__(self):
         self.dimensions = {"en": 512, "es": 640}
@@ -30,7 +51,7 @@ class Mac:
             ),
             "NaturalLanguage": SimpleNamespace(
                 NLEmbedding=SimpleNamespace(sentenceEmbeddingForLanguage_=self._embedding),
-                NLLanguageRecognizer=SimpleNamespace(dominantLanguageForString_=self._language),
+                NLLanguageRecognizer=SimpleNamespace(alloc=Recogniser),
             ),
         }
         for name, module in modules.items():
@@ -42,10 +63,6 @@ class Mac:
         self._pools.is_open = True
         yield
         self._pools.is_open = False
-
-    def _language(self, text):
-        counts = [sum(word in common for word in fold(text).split()) for common in LANGUAGES]
-        return ("ca", "es", "en")[counts.index(max(counts))] if any(counts) else None
 
     def _embedding(self, language):
         if language not in self.dimensions:

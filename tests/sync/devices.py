@@ -52,7 +52,7 @@ class Device(Store):
                     one.confidence,
                     one.active,
                 ),
-                *(one.project, one.source, one.created_at, one.expires_at),
+                *(one.pending, one.project, one.source, one.created_at, one.expires_at),
                 *map(uids.get, (one.supersedes, one.superseded_by, one.restores)),
                 sorted(version.uid for version in self.lineage(one.id)),
                 sorted(map(uids.get, one.conflicts)),

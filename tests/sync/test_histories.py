@@ -1,6 +1,8 @@
 """Random histories: three devices change memories, while the folder misbehaves between them."""
 
+import os
 import random
+import re
 import shutil
 import uuid
 from contextlib import suppress
@@ -8,9 +10,10 @@ from itertools import count
 
 import pytest
 
-from esfis.core import Conflict
+from esfis.core import Caller, Conflict
+from esfis.core.memories import approval
 from esfis.core.storage import replay
-from esfis.core.sync import encryption, folder, send
+from esfis.core.sync import encryption, folder, membership, send
 from esfis.core.util import times
 from tests.durability.tools import IS_SOAK, SEED, tables
 from tests.sync.devices import Device, said_in
@@ -79,11 +82,14 @@ class History:
         self.clock, self.skew, self.lives = 1_790_000_000, 0, None
         self._take_over(monkeypatch)
         self.devices = [Device(home / name, home / f"{name}-folder") for name in "abc"]
+        self.work = {one.root: f"{one.root.name}-work" for one in self.devices}
         self.skews = [self.chance.choice([0, 0, -3, 5]) * 86400 for _ in self.devices]
         self.service = Service(self.chance, [one.folder for one in self.devices])
         self.saved = {}  # the text of each memory that a save returned, by uid
         self.ended, self.removed, self.scrubbed = set(), set(), set()  # texts
         self.deleted_uids = set()
+        self.rules = [self.rule() for _ in range(3)]  # what the shared file says upstream
+        self.heading = self.chance.choice(["", "# Rules\n"])  # a short section is one statement
         for one in self.devices:
             for _ in range(self.chance.randrange(4)):
                 self.save(one)
@@ -106,6 +112,8 @@ class History:
         monkeypatch.setattr(times, "now", lambda: self.clock + self.skew)
         monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=self.chance.getrandbits(128)))
         monkeypatch.setattr(folder.secrets, "token_hex", lambda _: f"{next(self.numbers):08}")
+        self.ids = {}  # a clone has the device id of its original
+        monkeypatch.setattr(membership, "device_id", lambda at: self.ids.get(at.root, at.root.name))
         # Files are scaled down, so that a short history has them split and merged.
         monkeypatch.setattr(encryption, "PADDING", 128)
         monkeypatch.setattr(send, "MOST_SMALL_FILES", 4)
@@ -120,6 +128,7 @@ class History:
         weights = {self.save: 10, self.correct: 10, self.forget: 4, self.restore: 3}
         weights |= {self.add_cue: 3, self.pin: 3, self.delete: 2, self.scrub: 2, self.exchange: 24}
         weights |= {self.get_killed: 3, self.mishap: 4}
+        weights |= {self.propose: 2, self.approve: 2, self.edit_file: 3, self.pull: 5}
         (action,) = self.chance.choices(list(weights), list(weights.values()))
         with suppress(Conflict):
             action(self.devices[place])
@@ -129,7 +138,7 @@ class History:
         return self.chance.choice(COMMON) if is_common else f"Only once: x{next(self.numbers)}x"
 
     def pick(self, device, *, active=None):
-        found = [one for one in device.every() if active in (None, one.active)]
+        found = [one for one in device.every() if active in (None, one.active) and not one.path]
         return self.chance.choices(sorted(found, key=lambda one: one.id)[-6:], k=1) if found else []
 
     def note(self, saved):
@@ -141,9 +150,14 @@ class History:
         kind = "fact" if text in COMMON else self.chance.choice(["fact", "instruction"])
         self.note(device.remember(text, project=project, kind=kind))
 
+    def will_replace(self, device, memory):
+        """The user's version of a pending instruction also replaces what that rewords."""
+        reworded = approval.replaced_by(device.context, memory) if memory.pending else None
+        self.ended.update(one.text for one in (memory, reworded) if one)
+
     def correct(self, device):
         for old in self.pick(device, active=True):
-            self.ended.add(old.text)
+            self.will_replace(device, old)
             self.note(device.correct(self.text(), id=old.id, reason=f"Not {old.text}"))
 
     def add_cue(self, device):
@@ -162,7 +176,9 @@ class History:
 
     def restore(self, device):
         for old in self.pick(device, active=False):
-            self.ended.update(one.text for one in device.lineage(old.id) if one.active)
+            for one in device.lineage(old.id):
+                if one.active:
+                    self.will_replace(device, one)
             self.note(device.restore(old.id))
 
     def delete(self, device):
@@ -183,6 +199,38 @@ class History:
                 copies = device.delete(*copies, scrub=True).copies
             self.scrubbed.add(old.text)
 
+    def propose(self, device):
+        text, assistant = f"Only once: x{next(self.numbers)}x", Caller("mcp", "codex")
+        for old in self.pick(device, active=True):
+            if old.kind == "instruction" and not (old.pinned_at or old.pending):
+                self.ended.add(text)  # a later proposal replaces it
+                self.note(device.correct(text, id=old.id, caller=assistant))
+
+    def approve(self, device):
+        for one in device.pending()[:1]:
+            before = set(device.texts())
+            device.approve(one.id)
+            self.ended |= before.difference(device.texts())
+
+    def rule(self):
+        return f"Rule r{next(self.numbers)}r names w{next(self.numbers)}w"
+
+    def edit_file(self, _):
+        place = self.chance.randrange(len(self.rules))
+        reworded = f"{self.rules[place].rpartition(' ')[0]} w{next(self.numbers)}w"
+        self.rules[place] = self.chance.choice([reworded, self.rule()])
+
+    def pull(self, device):
+        """Its clone of a repository gets the latest file, which is then imported."""
+        if not (git := self.home / self.work[device.root] / "shop/.git").exists():
+            git.mkdir(parents=True)
+            (git / "config").write_text('[remote "origin"]\nurl = git@example.com:acme/shop\n')
+        file, said = git.with_name("CLAUDE.md"), "".join(f"- {one}\n" for one in self.rules)
+        if not file.exists() or file.read_text() != self.heading + said:
+            file.write_text(self.heading + said)
+            os.utime(file, (times.now(), times.now()))
+        device.import_notes(file)
+
     def exchange(self, device):
         self.service.carry(device.folder, whole=False)
         device.sync()
@@ -202,8 +250,25 @@ class History:
             device.rebuild()
         elif roll < 0.35:
             self.restore_from_backup(device)
+        elif roll < 0.45:
+            self.become_a_clone(device)
         else:
             self.service.misbehave()
+
+    def become_a_clone(self, device):
+        """Its disk is replaced by an image of another's, once the others have all that it knew."""
+        self.deliver_everything()
+        other = self.chance.choice([one for one in self.devices if one is not device])
+        own = (device.root / "sync.json").read_bytes()
+        for one in (device, other):
+            one.close()
+        shutil.rmtree(device.root)
+        shutil.copytree(other.root, device.root)
+        (device.root / "sync.json").write_bytes(own)  # only since each has its own folder here
+        self.work[device.root] = self.work[other.root]  # the image has its paths too
+        self.ids[device.root] = self.ids.get(other.root, other.root.name)
+        for one in (device, other):
+            self.devices[self.devices.index(one)] = Device(one.root, one.folder)
 
     def restore_from_backup(self, device):
         """It goes back to an earlier log, once the others have all that it knew."""
@@ -229,12 +294,19 @@ class History:
         raise AssertionError("the devices never stop sending")
 
 
+def without_origins(found):
+    """That a file here follows another computer's statement is not logged."""
+    return found | {"notes": [(one[:2], one[3:]) for one in found["notes"]]}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("number", range(HISTORIES))
 def test_devices_agree_in_the_end(home, no_model, cheap_keys, monkeypatch, number):
     history = History(f"{SEED} {number}", home, monkeypatch)
     for _ in range(STEPS):
         history.step()
+    for device in history.devices:
+        history.pull(device)
     history.deliver_everything()
 
     first, *others = history.devices
@@ -255,6 +327,8 @@ def test_devices_agree_in_the_end(home, no_model, cheap_keys, monkeypatch, numbe
         if text not in history.removed and ids[uid] not in near_a_scrub:
             assert state[uid][0] == text
             assert text in in_force or text in history.ended
+    from_the_file = re.findall(r"Rule r\d+r names w\d+w", " ".join(in_force))
+    assert sorted(from_the_file) == sorted(history.rules)
     assert history.deleted_uids.isdisjoint(state)
     places = [(one.text, one.project) for one in first.memories().memories]
     assert len(places) == len(set(places))
@@ -267,4 +341,4 @@ def test_devices_agree_in_the_end(home, no_model, cheap_keys, monkeypatch, numbe
         (again := home / f"{device.root.name}-again").mkdir()
         shutil.copy(device.root / "log.jsonl", again)
         Device(again, None).close()
-        assert tables(again) == tables(device.root)
+        assert without_origins(tables(again)) == without_origins(tables(device.root))

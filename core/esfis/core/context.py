@@ -85,9 +85,11 @@ class Context:
                     keep(0)
 
     @contextmanager
-    def writing(self, caller: Caller) -> Iterator[tuple[Records, Writer]]:
+    def writing(
+        self, caller: Caller, patience_s: float | None = None
+    ) -> Iterator[tuple[Records, Writer]]:
         check_may_write(caller)
-        with self.transactions.writing() as writer:
+        with self.transactions.writing(patience_s) as writer:
             records, keep = self._records(writer.db, caller)
             writer.ended_by = (caller.client or "an assistant") if caller.is_assistant else None
             yield records, writer

@@ -7,7 +7,7 @@ from pathlib import Path
 from esfis.core.context import NOBODY, Context
 from esfis.core.embedding import selection
 from esfis.core.errors import EsfisError
-from esfis.core.memories import approval, preparation, projects
+from esfis.core.memories import approval, delete, preparation, projects
 from esfis.core.storage import database
 from esfis.core.storage.comparison import compare, differing_rows
 from esfis.core.storage.records import View
@@ -78,6 +78,11 @@ def _database(context: Context) -> Finding:
         count = db.exec_driver_sql("SELECT count(*) FROM memories").scalar_one()
     if fault:
         return Finding("store", "problem", f"{path} is damaged: {fault}", REBUILD)
+    if delete.is_unfinished(context.home):
+        detail = "A delete has not finished erasing its text."
+        return Finding(
+            "store", "problem", detail, "See that the disk has space, and run this again."
+        )
     with context.transactions.writing():  # fails if the home is read-only
         return Finding("store", "ok", f"{lines.counted(count, 'memory', 'memories')} in {path}")
 

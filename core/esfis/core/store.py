@@ -90,6 +90,7 @@ class Store:
         Config.load(self.context.home)  # names any wrong setting now
         with suppress(StoreError):  # a damaged or read-only store still opens
             projects.merge_aliases(self.context)
+            delete.finish(self.context)
 
     def __enter__(self) -> Self:
         return self
@@ -378,7 +379,7 @@ class Store:
         """
         from esfis.core.memories import save
 
-        return save.restore(self.context, self._or_default(caller), id)
+        return save.restore(self.context, self._or_default(caller), [id])[0]
 
     def pin(self, id: int, *, caller: Caller | None = None) -> Memory:
         """Give instruction `id` a sure place at the start of every conversation.
@@ -389,11 +390,11 @@ class Store:
             InvalidInput: It is a fact, or it does not fit beside the other pinned ones.
             MemoryNotFound, Conflict: As in `correct`.
         """
-        return pins.set_pin(self.context, self._or_default(caller), id, True)
+        return pins.set_pins(self.context, self._or_default(caller), [id], True)[0]
 
     def unpin(self, id: int, *, caller: Caller | None = None) -> Memory:
         """Undo `pin`. Raises MemoryNotFound and Conflict."""
-        return pins.set_pin(self.context, self._or_default(caller), id, False)
+        return pins.set_pins(self.context, self._or_default(caller), [id], False)[0]
 
     def pending(self, *, caller: Caller | None = None) -> list[Memory]:
         """The instructions that wait for the user's approval, newest first."""

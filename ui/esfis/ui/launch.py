@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn
 
+from PySide6.QtCore import QEvent, QEventLoop, Signal
 from PySide6.QtWidgets import QApplication
 
 from esfis.ui.instance import Instance
@@ -24,8 +25,20 @@ from esfis.ui.window import Window
 SWITCH_INTERVAL_S = 0.0005
 
 
-def application() -> QApplication:
-    app = QApplication(["esfis"])
+class Application(QApplication):
+    quit_wanted = Signal()
+
+    def event(self, event: QEvent) -> bool:
+        """Qt would end its loop at once, for Quit in macOS's Dock or for the end of a session."""
+        if event.type() != QEvent.Type.Quit:
+            return super().event(event)
+        self.quit_wanted.emit()
+        event.ignore()  # the user has chosen to stay, or the process would have ended by now
+        return True
+
+
+def application() -> Application:
+    app = Application(["esfis"])
     app.setDesktopFileName("esfis")
     app.setQuitOnLastWindowClosed(False)  # Qt's loop must outlive the window, for the clean-up
     theme.install(app)
@@ -41,19 +54,28 @@ def event_loop(app: QApplication, *, already_running: bool = False) -> asyncio.A
     return loop
 
 
-def run(app: QApplication, version: str, assistants: Assistants) -> NoReturn:
+def run(app: Application, version: str, assistants: Assistants) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow KeyboardInterrupt
     if (instance := Instance()).claim():
-        event_loop(app).run_until_complete(_show(version, assistants, instance))
-    os._exit(0)  # a download or an import may still be running, and both are safe to cut short
+        event_loop(app).run_until_complete(_show(app, version, assistants, instance))
+    os._exit(0)
 
 
-async def _show(version: str, assistants: Assistants, instance: Instance) -> None:
+async def _show(app: Application, version: str, assistants: Assistants, instance: Instance) -> None:
     closed = asyncio.Event()
     window = Window(version, assistants)
     window.closed.connect(closed.set)
     instance.knocked.connect(window.come_forward)
+    app.quit_wanted.connect(lambda: _quit(app, window))
     window.show()
     await closed.wait()
     instance.release()
     await window.shut_down()
+    os._exit(0)  # a download or an import may still be running, and both are safe to cut short
+
+
+def _quit(app: Application, window: Window) -> None:
+    """Finish before the system gets its answer. It kills after a yes, and a no stops a logout."""
+    if window.close():
+        while True:
+            app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)

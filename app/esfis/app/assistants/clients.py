@@ -60,6 +60,7 @@ class Client:
     serving: Serving | None = None
     allowing: Entry = field(default_factory=dict)  # the entry's keys that allow its tools
     allow_list: str | None = None  # or else the file with its list of allowed tools
+    overwrites: bool = False  # while it runs, it may write its own settings over the file
 
     def candidates(self) -> list[Path]:
         return self._pointed_to() + [path for file in self.files for path in locate(file)]
@@ -115,6 +116,7 @@ CLIENTS = {
             "APP/Claude/claude_desktop_config.json",
         ),
         JSON,
+        overwrites=True,
     ),
     "cursor": Client(
         "Cursor",
@@ -151,13 +153,13 @@ CLIENTS = {
     ),
     "gemini": Client(
         "Gemini CLI",
-        ("HOME/.gemini/settings.json",),
+        ("GEMINI/settings.json",),
         JSON_WITH_COMMENTS,
         # The folder itself proves nothing, because Antigravity lives in it too.
-        markers=("HOME/.gemini/installation_id", "HOME/.gemini/projects.json"),
+        markers=("GEMINI/installation_id", "GEMINI/projects.json"),
         skills=_SHARED_SKILLS,
         hooks=Hooks(
-            "HOME/.gemini/settings.json",
+            "GEMINI/settings.json",
             JSON_WITH_COMMENTS,
             ("SessionStart", "BeforeAgent", "PreCompress"),
             # The automatic kind fires on every turn, whether or not anything is then compressed.
@@ -250,6 +252,7 @@ def _roots(platform: str) -> dict[str, list[Path]]:
         "WINDOWS": [config] if is_windows else [],
         "UNIX": [] if is_windows else [config],
         "CODEX": [variable("CODEX_HOME", ".codex")],
+        "GEMINI": [variable("GEMINI_CLI_HOME", "") / ".gemini"],
         "COPILOT": [variable("COPILOT_HOME", ".copilot")],
         "PI": [variable("PI_CODING_AGENT_DIR", ".pi/agent")],
         "CLAUDE": [claude_folder()],

@@ -34,6 +34,10 @@ class Status:
         return self.entry is not None
 
     @property
+    def must_quit_first(self) -> bool:
+        return CLIENTS[self.client].overwrites
+
+    @property
     def takes_hooks(self) -> bool:
         return self.client in TAKERS["hooks"]
 

@@ -86,8 +86,7 @@ def _keyring(provider: Provider) -> Finding:
         return Finding(
             "keyring", "ok", f"It has {'a' if key.secret else 'no'} key for {provider.host}."
         )
-    fix = f"Unlock or install one, or set {provider.key_variable}."
-    return Finding("keyring", "warning", "There is no usable keyring. Only Observe needs one.", fix)
+    return Finding("keyring", "ok", f"There is none. To use Observe, set {provider.key_variable}.")
 
 
 def _registration(home: Home, status: Status) -> Iterator[Finding]:

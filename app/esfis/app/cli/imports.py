@@ -48,6 +48,8 @@ def import_(store: Store, options: Namespace, out: Output) -> object:
     except KeyboardInterrupt:
         output.warn("Stopped. What was imported is kept, and running it again finishes the rest.")
         raise
+    if result.skipped and not (result.statements or result.updated or result.unchanged):
+        raise output.PartlyFailed(result.to_json())
     return result.to_json(with_statements=is_dry)
 
 

@@ -9,7 +9,8 @@ from esfis.app.cli import output, secrets
 from esfis.app.cli.model import prepare
 from esfis.app.cli.options import FILTERS
 from esfis.app.cli.output import Output
-from esfis.core import Explanation, Page, Saved, Store
+from esfis.core import Caller, Explanation, Page, Saved, Store
+from esfis.core.delivery import pins
 from esfis.core.memories import approval
 from esfis.core.types import inputs, lines
 from esfis.core.util.decoding import decoded
@@ -133,21 +134,23 @@ def forget(store: Store, options: Namespace, out: Output) -> object:
 
 
 def restore(store: Store, options: Namespace, out: Output) -> object:
-    results = []
-    for memory in [store.get(memory_id) for memory_id in options.restore]:  # all must exist
-        saved = store.restore(memory.id)
+    from esfis.core.memories import save  # loads NumPy
+
+    for saved in (results := save.restore(store.context, _user(), options.restore)):
         _report(saved, out)
-        results.append(saved)
     return results
 
 
 def pin(store: Store, options: Namespace, out: Output) -> object:
-    out.memories(pinned := [*map(store.pin, dict.fromkeys(options.pin))])
+    out.memories(
+        pinned := pins.set_pins(store.context, _user(), [*dict.fromkeys(options.pin)], True)
+    )
     return pinned
 
 
 def unpin(store: Store, options: Namespace, out: Output) -> object:
-    out.memories(unpinned := [*map(store.unpin, dict.fromkeys(options.unpin))])
+    ids = [*dict.fromkeys(options.unpin)]
+    out.memories(unpinned := pins.set_pins(store.context, _user(), ids, False))
     return unpinned
 
 
@@ -205,6 +208,10 @@ def rebuild(store: Store, options: Namespace, out: Output) -> object:
     if rebuilt.memories:
         prepare(store)
     return rebuilt
+
+
+def _user() -> Caller:
+    return Caller.from_environment("cli")
 
 
 def _phrases(given: list[str] | None) -> list[str] | str | None:

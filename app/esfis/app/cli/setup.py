@@ -26,6 +26,11 @@ def connect(options: Namespace, out: Output) -> object:
     if not options.connect:
         return _list(out)
     names, unknown = _chosen(options.connect, [n for n, c in CLIENTS.items() if c.is_found()])
+    for client in (CLIENTS[name] for name in names if CLIENTS[name].overwrites):
+        out.say(
+            f"Quit {client.name} before you connect it, from its menu or tray icon: closing its "
+            "window is not enough. If it is running now, quit it and run this again."
+        )
     outcomes = [
         connections.connect(
             home, name, with_hooks=bool(options.hooks), allow=bool(options.allow), dry_run=is_dry

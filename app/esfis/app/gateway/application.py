@@ -1,9 +1,11 @@
 """The ASGI application: its routes, and the way from the event loop to the store."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
+from typing import NamedTuple
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -20,7 +22,22 @@ from esfis.core import EsfisError, Store
 Handler = Callable[[Call], Response]
 
 
-def application(store: Store, host: str, workers: Executor) -> Starlette:
+# A wrong guess only puts a request in the other queue.
+_WRITING_TOOL = re.compile(rb'"name"\s*:\s*"(?:remember|correct|forget)"')
+
+
+class Workers(NamedTuple):
+    """Reads have threads of their own, since writes may all be waiting for another process."""
+
+    readers: Executor
+    writers: Executor
+
+    def of(self, request: Request, body: bytes) -> Executor:
+        is_rest_write = request.method == "POST" and request.url.path.startswith("/v1/memories")
+        return self.writers if is_rest_write or _WRITING_TOOL.search(body) else self.readers
+
+
+def application(store: Store, host: str, workers: Workers) -> Starlette:
     authenticator, upkeep = Authenticator(store, host), Upkeep(may_log_texts=False)
 
     def public(path: str, body: object) -> Route:
@@ -37,7 +54,9 @@ def application(store: Store, host: str, workers: Executor) -> Starlette:
                 grant, body = await authenticator.admit(request, source)
                 handler = handlers.get(request.method) or handlers["GET"]  # for HEAD
                 call = Call(store, grant, request, body)
-                response = await asyncio.wrap_future(workers.submit(handler, call))
+                response = await asyncio.wrap_future(
+                    workers.of(request, body).submit(handler, call)
+                )
                 upkeep.nudge(store)
                 return response
             return Response(status_code=400)
@@ -50,7 +69,8 @@ def application(store: Store, host: str, workers: Executor) -> Starlette:
     routes = [
         public("/healthz", {"status": "ok"}),
         public("/openapi.json", openapi.document()),
-        keyed("/mcp", "mcp", {"POST": streamable.serve}),
+        # Some proxies add a slash.
+        *(keyed(path, "mcp", {"POST": streamable.serve}) for path in ("/mcp", "/mcp/")),
         *(keyed(path, "api", handlers) for path, handlers in by_path.items()),
     ]
     upkeep.nudge(store)

@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 import ssl
+import sys
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,12 +16,14 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from esfis.app.gateway import auth
-from esfis.app.gateway.application import application
+from esfis.app.gateway.application import Workers, application
 from esfis.core import InvalidInput, Store
 from esfis.core.util import network
 
 # Threads take turns with the store, so more would only queue there. The model runs outside it.
 WORKERS = 4
+# On Windows, the loop fails if it has more than 512 sockets.
+MOST_CONNECTIONS = 480 if sys.platform == "win32" else sys.maxsize
 # A write may wait a minute for another process. After this, nobody is waited for.
 FINISHING_S = 80
 
@@ -43,18 +46,20 @@ def serve(store: Store, listener: Listener, announce: Callable[[str], None]) -> 
         )
     for handler in logging.getLogger().handlers:
         handler.setFormatter(_WithoutTexts("esfis: %(message)s"))
-    with ThreadPoolExecutor(WORKERS) as workers:
-        server = uvicorn.Server(_config(store, listener, workers))
+    with ThreadPoolExecutor(WORKERS) as readers, ThreadPoolExecutor(WORKERS) as writers:
+        server = uvicorn.Server(_config(store, listener, Workers(readers, writers)))
         with _bound(listener) as listening:
             # uvicorn handles these while it runs, and then raises them again.
             for signum in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(signum, lambda *_: setattr(server, "should_exit", True))
             host = f"[{listener.host}]" if ":" in listener.host else listener.host
             announce(f"http{'s' * bool(listener.cert)}://{host}:{listening.getsockname()[1]}")
-            asyncio.run(server.serve([listening]))
+            # Windows's default loop stops listening if a client leaves while it is being accepted.
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+                runner.run(server.serve([listening]))
 
 
-def _config(store: Store, listener: Listener, workers: ThreadPoolExecutor) -> uvicorn.Config:
+def _config(store: Store, listener: Listener, workers: Workers) -> uvicorn.Config:
     config = uvicorn.Config(
         application(store, listener.host, workers),
         http=_Impatient,
@@ -96,6 +101,8 @@ class _Impatient(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        if len(self.connections) > MOST_CONNECTIONS:
+            transport.close()
         self._look_later(None)
 
     def _look_later(self, finished: object) -> None:

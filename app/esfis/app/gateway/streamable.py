@@ -1,4 +1,4 @@
-"""MCP's Streamable HTTP: one message in each POST, a JSON answer, and no sessions."""
+"""MCP's Streamable HTTP: a JSON answer to each POST, and no sessions."""
 
 import base64
 import re
@@ -21,6 +21,8 @@ from esfis.core.types import inputs, lines
 
 HEADER_MISMATCH = -32020
 MOST_PLACES = 100
+BATCHING = "2025-03-26"
+MOST_IN_A_BATCH = 50  # a batch counts as one request for the key's rate
 # Only the stateless revision gives a status to each error. The others answer 200.
 _STATUSES = {stdio.METHOD_NOT_FOUND: 404, stdio.INTERNAL_ERROR: 500}
 
@@ -30,6 +32,30 @@ def serve(call: Call) -> Response:
         message = call.json()
     except InvalidInput as error:
         return answer(RpcError(stdio.PARSE_ERROR, str(error)).reply(None), 400)
+    if isinstance(message, list) and 0 < len(message) <= MOST_IN_A_BATCH:
+        return _serve_batch(call, message)
+    return _serve_one(call, message)
+
+
+def _serve_batch(call: Call, messages: list[object]) -> Response:
+    """Only the revision 2025-03-26 has batches, and its clients need send no version."""
+    headers = call.request.headers
+    if headers.get("mcp-protocol-version", BATCHING) != BATCHING or "idempotency-key" in headers:
+        why = f"A batch needs the revision {BATCHING}, and takes no Idempotency-Key."
+        return answer(RpcError(stdio.INVALID_REQUEST, why).reply(None), 400)
+    bodies = []
+    for message in messages:
+        try:
+            bodies.append(bytes(_serve_one(call, message).body))
+        except EsfisError as error:  # the others have been done, and must still be answered
+            failure = RpcError(stdio.INTERNAL_ERROR, str(error))
+            bodies.append(bytes(answer(failure.reply(as_object(message).get("id"))).body))
+    if not (said := b",".join(filter(None, bodies))):
+        return Response(status_code=202)
+    return Response(b"[%s]" % said, media_type="application/json")
+
+
+def _serve_one(call: Call, message: object) -> Response:
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         refusal = RpcError(stdio.INVALID_REQUEST, "The body must be one JSON-RPC message.")
         return answer(refusal.reply(None), 400)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from esfis.app.hooks import folders
 from esfis.core import Caller, Store
 from esfis.core.delivery import briefing, handshake, rules
 from esfis.core.types import lines
@@ -39,9 +40,8 @@ class Event:
     def folder(self) -> Path | None:
         roots = self._sent.get("workspace_roots")
         root = roots[0] if isinstance(roots, list) and roots else None
-        # Cursor starts its hooks in its own folder, and writes a Windows path as /c:/….
-        found = re.sub(r"^/(?=\w:)", "", root) if isinstance(root, str) else self.field("cwd")
-        return Path(found) if found and "\0" not in found else None
+        # Cursor starts its hooks in its own folder.
+        return folders.of(root if isinstance(root, str) else self.field("cwd"))
 
     def caller(self, root: Path | None = None) -> Caller:
         """The assistant, if it runs on this machine."""

@@ -1,5 +1,6 @@
 """One client on stdio, and the store that serves it."""
 
+import os
 import threading
 from abc import abstractmethod
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from esfis.app.hooks import events
+from esfis.app.hooks import events, folders
 from esfis.app.mcp import elicitation, replies
 from esfis.app.mcp.dispatcher import Dispatcher, Json, as_object
 from esfis.app.mcp.elicitation import Elicitation
@@ -51,16 +52,12 @@ class Roots:
         self._settled.set()
 
 
-def _first_folder(result: Any) -> Path | None:
-    from urllib.parse import urlsplit
-    from urllib.request import url2pathname
-
-    try:
-        address = urlsplit(result["roots"][0]["uri"])
-        path = url2pathname(address.path)
-    except (LookupError, TypeError, ValueError, AttributeError, OSError):
-        return None
-    return Path(path) if address.scheme == "file" and path and "\0" not in path else None
+def _first_folder(result: object) -> Path | None:
+    """A root that is not on this machine would make a project that is nowhere."""
+    roots = as_object(result).get("roots")
+    given = (as_object(root).get("uri") for root in (roots if isinstance(roots, list) else ()))
+    found = filter(None, map(folders.of, given))
+    return next((one for one in found if one.is_absolute() and os.path.isdir(one)), None)
 
 
 DOCTOR = "esfis-doctor"  # the name under which esfis checks itself

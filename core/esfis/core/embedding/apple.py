@@ -15,6 +15,10 @@ from esfis.core.embedding.geometry import unit
 # The languages that Apple has announced. Any of them can be missing from a given Mac.
 LANGUAGES = ("de", "en", "es", "fr", "it", "pt", "zh-Hans")
 MAX_CHARS = 1000
+# Short English is often taken for German or Dutch, so a text this short is taken to be in one of
+# these languages, or of the user's own.
+SHORT_CHARS = 100
+LIKELY = ("ca", "en", "es")
 
 
 class Apple:
@@ -40,13 +44,25 @@ class Apple:
 
     def _embedding(self, text: str) -> Embedding | None:
         with objc.autorelease_pool():
-            language = NLLanguageRecognizer.dominantLanguageForString_(text[:MAX_CHARS])
+            language = _language(text[:MAX_CHARS])
             if language not in self._models:
                 return None
             model, space = self._models[language]
             if (vector := model.vectorForString_(text[:MAX_CHARS])) is None:
                 return None
             return Embedding(unit(np.fromiter(vector, np.float32)), space=space)
+
+
+def _language(text: str) -> str | None:
+    recogniser = NLLanguageRecognizer.alloc().init()
+    if (
+        len(text) < SHORT_CHARS and max(filter(str.isalpha, text), default="") < "\u0250"
+    ):  # other scripts are telling
+        own = (str(tag).partition("-")[0] for tag in NSLocale.preferredLanguages())
+        recogniser.setLanguageConstraints_([*LIKELY, *own])
+    recogniser.processString_(text)
+    language: str | None = recogniser.dominantLanguage()
+    return language
 
 
 def _load() -> dict[str, tuple[Any, str]]:

@@ -17,7 +17,7 @@ from esfis.core.importers.readers import described
 from esfis.core.importers.readers.input_file import InputFile
 from esfis.core.memories import labels
 from esfis.core.messages import system_cause
-from esfis.core.storage import exports
+from esfis.core.storage import citations, exports
 from esfis.core.storage.records import View
 from esfis.core.text.words import fold
 from esfis.core.types import lines
@@ -71,15 +71,25 @@ def _export(
         everything = records.page(View(ended=True), (), None, 0).memories
         its_own = {one.id for one in (records.select(*chosen) if chosen else everything)}
         places = {key: records.projects.of(key) for key in {m.project_id for m in everything}}
+        remotes = {
+            key: records.projects.remote(place) if place else None for key, place in places.items()
+        }
+        citing = (memory for memory in everything if memory.active and "#" in memory.text)
+        cites = {memory.id: citations.for_other_stores(records.db, memory) for memory in citing}
         own_ids = {path: records.id_of(note.uid) for path, note in earlier.items()}
     active = {memory.uid: memory for memory in everything if memory.active}
     imported = {memory.path for memory in everything}
+
+    def is_behind(memory: Memory, note: ExportedAs) -> bool:
+        beside = remotes[memory.project_id], cites.get(memory.id, ())
+        return _has_other_labels(memory, note) or beside != (note.remote, note.cites)
+
     # The notes of ended memories are removed, since importing them would bring those memories back.
     # A note that the user has edited, or that another store wrote, is left alone.
     outdated = [
         path
         for path, note in earlier.items()
-        if (note.uid not in active or _has_other_labels(active[note.uid], note))
+        if (note.uid not in active or is_behind(active[note.uid], note))
         and (note.uid not in active or own_ids[path] in its_own)
         and not note.is_touched
         and path.name.startswith(f"{own_ids[path]}-")
@@ -99,7 +109,8 @@ def _export(
         place = places[memory.project_id]
         # With the project's present key, so that merged projects are one in another store too.
         placed = replace(memory, project_id=place.key) if place else memory
-        _write_new(folder, placed, place.name if place else None)
+        beside = place.name if place else None, remotes[memory.project_id], cites.get(memory.id, ())
+        _write_new(folder, placed, *beside)
         progress("Exporting", done, len(missing))
     edited = tuple(sorted(path for path, note in earlier.items() if note.is_touched))
     return Exported(len(missing), len(wanted) - len(missing), len(ended), edited)
@@ -111,7 +122,9 @@ def _has_other_labels(memory: Memory, note: ExportedAs) -> bool:
     )
 
 
-def _write_new(folder: Path, memory: Memory, project_name: str | None) -> None:
+def _write_new(
+    folder: Path, memory: Memory, project_name: str | None, remote: str | None, cites: Sequence[str]
+) -> None:
     words = "-".join(re.findall(r"[^\W_]+", fold(lines.headline(memory))))[:NAME_CHARS].strip("-")
     stem = f"{memory.id}-{words or memory.kind}"
     for attempt in count(1):
@@ -119,7 +132,7 @@ def _write_new(folder: Path, memory: Memory, project_name: str | None) -> None:
         path = folder / f"{name}.md"
         with suppress(FileExistsError), open(path, "xb", opener=private) as file:
             try:
-                file.write(described.render(memory, name, project_name).encode())
+                file.write(described.render(memory, name, project_name, remote, cites).encode())
                 file.flush()
             except BaseException:  # half a note would later pass for one that the user edited
                 file.close()

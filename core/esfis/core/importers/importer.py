@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from esfis.core.context import Context
-from esfis.core.importers import rejections
+from esfis.core.importers import other_computers, rejections
 from esfis.core.importers.difference import Difference
 from esfis.core.importers.discovery import Found
 from esfis.core.importers.file_reader import FileReader, Reading
@@ -76,6 +76,7 @@ class Import:
             history, self._last_change = History(records), last_change(records.db)
         readings = self._read(found, pasted, history)
         with self._context.reading(self._caller) as records:
+            other_computers.adopt(records, history, readings)
             rejected = Rejections(records, history, self._unticked, [one.path for one in readings])
             difference = Difference(records, history, readings, rejected)
         self._plan = Plan(history, difference)

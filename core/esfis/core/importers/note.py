@@ -20,6 +20,7 @@ class Place:
     name: str | None = None
     folder: Path | None = None
     argument: str | None = None  # as a user gives it to --project
+    remote: str | None = None  # of an exported project, whose key may mean nothing here
 
 
 EVERYWHERE = Place()
@@ -33,6 +34,8 @@ class ExportedAs:
     confidence: Confidence | None
     cues: tuple[str, ...]
     pinned_at: int | None
+    remote: str | None
+    cites: tuple[str, ...]  # see `citations`
     is_edited: bool  # its text or one of its fields has been changed since the export
     is_touched: bool  # anything in the file has changed
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
+from esfis.core.importers import other_computers
 from esfis.core.importers.difference import Difference
 from esfis.core.importers.history import (
     History,
@@ -53,9 +54,11 @@ class Decision:
         earlier = self.follows.origin if self.follows else None
         version = NoteVersion(note.origin, note.digest, earlier if earlier != note.origin else None)
         reason = Cause.FILE_MOVED if self.outcome == "moved" else Cause.FILE_EDITED
-        return Change(
-            changes.keeping_pin(self.content, old), old, reason, uid=self.uid, note=version
+        content, cites = (
+            changes.keeping_pin(self.content, old),
+            note.exported and note.exported.cites,
         )
+        return Change(content, old, reason, uid=self.uid, note=version, cites=cites or ())
 
 
 UNCHANGED = Decision("unchanged")
@@ -137,6 +140,8 @@ class Plan:
         if is_known or (is_rehearsed and not exported) or self._twins(records, note, content):
             return UNCHANGED
         for old in records.several(filter(None, [history.withdrawn_by_digest.get(note.digest)])):
+            if note.is_statement and other_computers.has_dropped(records, old, note.path):
+                return UNCHANGED
             if old.text == note.text and not records.current_version(old.id):
                 cues, pinned_at = content.cues or old.cues, Content.of(old).pinned_at
                 content = replace(content, cues=cues, pinned_at=pinned_at, restores=old.id)
@@ -214,6 +219,8 @@ def _project(projects: Projects, place: Place) -> Project | None:
         return projects.resolve(place.argument)
     if place.folder:
         return projects.at(place.folder)
+    if place.key and place.remote:
+        return projects.with_remote(place.remote, place.key, place.name)
     return projects.add(place.key, place.name) if place.key else projects.named(place.name or "")
 
 

@@ -74,7 +74,13 @@ class Rejections:
         statements = {one.id: one for one in history.by_origin.values() if one.origin != one.path}
         for memory in records.select(among(statements), memories.c.active.is_(False)):
             imported = statements[memory.id]
-            if imported.file and not memory.summary and not as_imported(records, imported):
+            # Another computer's import of an edit is no correction by the user.
+            is_edited = any(
+                one.path and one.device for one in records.several([memory.superseded_by or 0])
+            )
+            if imported.file and not (
+                memory.summary or is_edited or as_imported(records, imported)
+            ):
                 yield items.of_memory(memory.text, imported.file)
         yield from (one.items for one in history.by_id.values() if one.items)
 

@@ -80,10 +80,10 @@ def _global_files() -> list[Path]:
     return [
         claude_folder() / "CLAUDE.md",
         claude_folder() / "rules",
-        override if os.path.exists(override) else codex / "AGENTS.md",
+        override if os.path.isfile(override) and files.size(override) else codex / "AGENTS.md",
         home / ".agents/AGENTS.md",
         Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "opencode/AGENTS.md",
-        home / ".gemini/GEMINI.md",
+        Path(os.environ.get("GEMINI_CLI_HOME") or home) / ".gemini/GEMINI.md",
         home / ".copilot/copilot-instructions.md",
         home / ".cursor/rules",
         *openclaw,

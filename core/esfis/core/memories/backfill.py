@@ -10,6 +10,7 @@ from esfis.core.embedding.base import Embedder
 from esfis.core.errors import StoreError
 from esfis.core.search import passages, vectors
 from esfis.core.search.index import Index
+from esfis.core.storage.transactions import BRIEFLY_S
 from esfis.core.types.memory import Memory
 from esfis.core.types.results import Progress
 
@@ -57,11 +58,11 @@ def ready_embedder(context: Context, *, with_passages: bool = False) -> Embedder
     """The embedder, if there is one, after a few missing vectors have been filled in."""
     if embedder := context.model.embedder():
         missing = _Missing(context, embedder)
-        with suppress(StoreError):  # a full disk must not stop a search
+        with suppress(StoreError):  # neither a full disk nor a writer may stop a search
             if missing.heads:
-                fill(context, embedder, missing.heads[:ON_THE_WAY])
+                fill(context, embedder, missing.heads[:ON_THE_WAY], patience_s=BRIEFLY_S)
             if with_passages and missing.bodies and missing.words.sum() <= ON_THE_WAY_WORDS:
-                fill(context, embedder, missing.bodies, passages.passages)
+                fill(context, embedder, missing.bodies, passages.passages, BRIEFLY_S)
     return embedder
 
 
@@ -70,11 +71,12 @@ def fill(
     embedder: Embedder,
     ids: Sequence[int],
     texts_of: Callable[[Memory], passages.Texts] = passages.heads,
+    patience_s: float | None = None,
 ) -> None:
     with context.reading(NOBODY) as records:
         memories = records.several(ids)
     embedded = passages.embed(embedder, list(map(texts_of, memories)))  # with no lock held
-    with context.writing(NOBODY) as (records, writer):
+    with context.writing(NOBODY, patience_s) as (records, writer):
         cues = {memory.id: memory.cues for memory in records.several(ids)}
         for memory, embeddings in zip(memories, embedded, strict=True):
             if cues.get(memory.id) == memory.cues:  # they may have changed meanwhile

@@ -39,6 +39,7 @@ class Change:
     is_saved: bool = False  # the result exists, but because of this request, or of its first try
     uid: str | None = None  # for a memory that already has one in another store
     note: NoteVersion | None = None
+    cites: tuple[str, ...] = ()  # what the ids in its text meant in another store
 
 
 def placed(draft: Draft, caller: Caller, records: Records, old: Memory | None = None) -> Draft:
@@ -150,7 +151,8 @@ def _entry(records: Records, change: Change, content: Content) -> Entry:
         supersedes=old.id if old else None,
         supersedes_uid=old.uid if old else None,
         restores_uid=records.get(content.restores).uid if content.restores else None,
-        cites=citations.inherited(records.db, earlier, content.text) if earlier else (),
+        cites=change.cites
+        or (citations.inherited(records.db, earlier, content.text) if earlier else ()),
         **(change.note._asdict() if change.note else {}),
     )
 

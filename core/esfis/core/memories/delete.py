@@ -8,15 +8,19 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from esfis.core.context import Context
-from esfis.core.errors import InvalidInput, MemoryNotFound
-from esfis.core.storage import database, exports, leftovers, replay, sources
+from esfis.core.errors import InvalidInput, MemoryNotFound, StoreError
+from esfis.core.storage import database, exports, leftovers, replay, scrubbed_texts, sources
 from esfis.core.storage.records import Records
 from esfis.core.storage.schema import memories
 from esfis.core.storage.scrub import scrub_files
+from esfis.core.types import lines
 from esfis.core.types.caller import Caller
 from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Deleted
 from esfis.core.util.home import Home
+
+# Starts the name of an empty file that is there from a delete's record until its text is erased.
+_MARKER = "erasing-"
 
 
 def delete(context: Context, caller: Caller, ids: Sequence[int], *, is_scrub: bool) -> Deleted:
@@ -24,15 +28,44 @@ def delete(context: Context, caller: Caller, ids: Sequence[int], *, is_scrub: bo
 
     A scrub takes their earlier versions too.
     """
+    home = context.home
     with context.writing(caller) as (records, writer):
         _check(records, ids)
         doomed = records.with_earlier_ids(ids) if is_scrub else set(ids)
         present = {memory.id: Content.of(memory) for memory in records.several(doomed)}
+        (marker := home.root / f"{_MARKER}{os.urandom(8).hex()}").touch(mode=0o600)
+        if is_scrub:
+            scrubbed_texts.note(home, [one.text for one in present.values()])
         done = (replay.scrubbed if is_scrub else replay.erased)(writer.db)
         for memory_id in sorted(doomed.difference(done)):
             writer.delete(memory_id, "scrub" if is_scrub else "erase")
         remaining = _other_versions(records, ids)
-    return replace(erase(context, doomed, present), remaining_versions=remaining)
+    try:
+        deleted = erase(context, doomed, present)
+    except StoreError as error:
+        raise StoreError(
+            "Deleted {ids}, but the text is not yet erased from every file. esfis finishes that "
+            "when it next starts. {cause}",
+            ids=lines.shortened(lines.ids(sorted(doomed)), 200),
+            cause=error,
+        ) from error
+    marker.unlink(missing_ok=True)
+    return replace(deleted, remaining_versions=remaining)
+
+
+def is_unfinished(home: Home) -> bool:
+    return any(home.root.glob(f"{_MARKER}*"))
+
+
+def finish(context: Context) -> None:
+    """Erase what a delete left when it was killed, or ran out of space. It waits for nobody."""
+    if not is_unfinished(home := context.home):
+        return
+    with context.transactions.exclusive(patience_s=0) as db:
+        scrub_files(db, home, replay.erased(db))
+        if database.wipe_free_space(db):
+            for marker in home.root.glob(f"{_MARKER}*"):
+                marker.unlink(missing_ok=True)
 
 
 def of_project(context: Context, caller: Caller, project: str) -> list[Memory]:

@@ -69,6 +69,11 @@ def redundant(records: Records, one: Memory, other: Memory) -> tuple[Memory, Mem
     return (kept, ended) if is_covered and not is_sealed else None
 
 
+def are_copies(records: Records, one: Memory, other: Memory) -> bool:
+    is_in_one_place = records.projects.of(one.project_id) == records.projects.of(other.project_id)
+    return is_in_one_place and duplicates.says_the_same(one.text, other.text)
+
+
 def has_the_same_details(one: Memory, other: Memory) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in (*DETAILS, "expires_at"))
 

@@ -1,5 +1,6 @@
 """Saves a memory, or restores one. `Save` has the steps that a correction shares with them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -83,23 +84,28 @@ def remember(context: Context, caller: Caller, draft: Draft, supersedes: int | N
     return saving.with_similar(saved)
 
 
-def restore(context: Context, caller: Caller, memory_id: int) -> Saved:
+def restore(context: Context, caller: Caller, ids: Sequence[int]) -> list[Saved]:
+    """Either all come back, or none does."""
     with context.reading(caller) as records:
-        old = records.get(memory_id)
-    content = Content.of(old)
-    draft = Draft(content, reason=Cause.RESTORED).stating(
-        restores=old.id, expires_at=None if old.expired else content.expires_at
-    )
-
-    saving = Save(context, caller, draft)
+        drafts = {one: _as_it_was(records.get(one)) for one in ids}
+    savings = {one: Save(context, caller, draft) for one, draft in drafts.items()}
     with context.writing(caller) as (records, writer):
-        current = records.current_version(records.get(memory_id).id)
-        if current and not current.expired and memory_id in (current.id, current.restores):
-            change = changes.Change(current, is_saved=current.restores == memory_id)
-        else:
-            project = records.projects.of(old.project_id)
-            change = changes.adding(
-                records, draft.stating(project=project and project.key), current
-            )
-        saved = saving.write(records, writer, change)
-    return saving.with_similar(saved)
+        saved = {
+            one: savings[one].write(records, writer, _restoring(records, one, draft))
+            for one, draft in drafts.items()
+        }
+    return [savings[one].with_similar(saved[one]) for one in ids]
+
+
+def _as_it_was(old: Memory) -> Draft:
+    content = Content.of(old)
+    expiry = None if old.expired else content.expires_at
+    return Draft(content, reason=Cause.RESTORED).stating(restores=old.id, expires_at=expiry)
+
+
+def _restoring(records: Records, memory_id: int, draft: Draft) -> changes.Change:
+    current = records.current_version(records.get(memory_id).id)
+    if current and not current.expired and memory_id in (current.id, current.restores):
+        return changes.Change(current, is_saved=current.restores == memory_id)
+    project = records.projects.of(draft.content.project)
+    return changes.adding(records, draft.stating(project=project and project.key), current)

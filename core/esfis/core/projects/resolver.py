@@ -193,6 +193,21 @@ class Projects:
         """The project for a key that the store may not have met."""
         return self._project(self.catalog.add(key, name).key)
 
+    def remote(self, project: Project) -> str | None:
+        """Its address, if it has one that means the same on another computer."""
+        remotes = (remote for known in self.members(project) for remote in known.remotes)
+        return next((one for one in remotes if not names.is_spelt_as_path(one)), None)
+
+    def with_remote(self, remote: str, key: str, name: str | None) -> Project:
+        """The project that another store knew by this remote and key."""
+        if not any(remote in known.remotes for known in self.catalog.known):
+            self.catalog.look_at([key])
+        if not (known := next((one for one in self.catalog.known if remote in one.remotes), None)):
+            there = self.catalog.get(key)
+            known = self.catalog.add(NAMED + remote if there and there.is_repository else key, name)
+            self.catalog.share(known, [remote], [])
+        return self._project(known.key)
+
     def has_memories(self, project: Project) -> bool:
         """Whether any memory was ever saved in it, before this transaction."""
         return any(key in self.stored for key in project.keys)

@@ -17,14 +17,15 @@ _OF_SOMETHING_ELSE = re.compile(
 )
 
 
-def for_other_devices(db: Connection, memory: Memory, stored: tuple[str, ...]) -> tuple[str, ...]:
+def for_other_stores(db: Connection, memory: Memory) -> tuple[str, ...]:
     """A text that was written here cites this store's ids, unless a file was its source."""
+    stored = inherited(db, memory.id, memory.text)
     if memory.device or memory.path:
         return stored
-    inherited = {cite.partition(" ")[0] for cite in stored}
+    known = {cite.partition(" ")[0] for cite in stored}
     found = []
     for number in _numbers(memory.text):
-        if number not in inherited and int(number) < memory.id:
+        if number not in known and int(number) < memory.id:
             query = "SELECT uid FROM changes WHERE id = ? AND op = 'add' AND uid IS NOT NULL"
             found += [f"{number} {uid}" for (uid,) in database.rows(db, query, int(number))]
     return (*stored, *found)

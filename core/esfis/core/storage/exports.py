@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from esfis.core.storage.leftovers import Wordings
+from esfis.core.util import files
 from esfis.core.util.home import Home
 from esfis.core.util.state_file import StateFile, as_json
 
@@ -32,6 +33,8 @@ def holding(home: Home, texts: Collection[str], uids: Collection[str]) -> list[P
     wordings, found = Wordings([*texts, *uids]), []
     for path in (note for folder in _file(home).read() for note in Path(folder).glob("*.md")):
         with suppress(OSError):
-            if wordings.are_in(path.read_text("utf-8", errors="replace")):
+            if not files.is_database(path) and wordings.are_in(
+                path.read_text("utf-8", errors="replace")
+            ):
                 found.append(path)
     return sorted(found)

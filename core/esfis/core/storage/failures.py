@@ -59,6 +59,12 @@ def means_unwritable(error: StoreError) -> bool:
     return _code(cause) in (*_NO_SPACE, *_READ_ONLY)
 
 
+def is_out_of_space(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return _code(error) == sqlite3.SQLITE_FULL
+
+
 def _is_damage(error: BaseException) -> bool:
     return _code(error) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 

@@ -43,6 +43,9 @@ def open_mended(home: Home) -> Connection:
             db.close()
     if not is_blank:
         need_log(home)
+    if not files.size(home.log):  # a new store has no part in what an earlier one left
+        home.last_id.unlink(missing_ok=True)
+        files.remove_database(home.activity)
     _record_old_scrubs(home)
     with made_from_log(home.creating, home, log.stamp(home.log)) as (new, _):
         kept = move_into_place(new, home, keep=not is_blank)

@@ -118,7 +118,9 @@ def scrub_files(db: Connection, home: Home, ids: Collection[int]) -> Scrubbed:
                 is_clean = any(line.entries for line in log.read(path))
             else:
                 is_clean = _scrub_database(path, set(memories.values()))
-        except (OSError, StoreTooNew, *failures.OF_SQLITE):
+        except (OSError, StoreTooNew, *failures.OF_SQLITE) as error:
+            if failures.is_out_of_space(error):  # unlike damage, that passes
+                raise
             is_clean = False
         if is_clean:
             clean.append(path)

@@ -8,15 +8,17 @@ next process to notice compares the two, and repairs them.
 
 import os
 import threading
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 
 from sqlalchemy import Connection, func, select
 
-from esfis.core.errors import StoreClosed, StoreDamaged, StoreError
-from esfis.core.storage import database, failures, labels, log, rebuild, recovery, replay
+from esfis.core.errors import StoreBusy, StoreClosed, StoreDamaged, StoreError
+from esfis.core.storage import database, failures, labels, last_id, log, rebuild, recovery, replay
 from esfis.core.storage.labels import Label
 from esfis.core.storage.log import Entry
 from esfis.core.storage.schema import changes
@@ -26,6 +28,9 @@ from esfis.core.types.memory import Content, Memory
 from esfis.core.types.results import Progress, Rebuilt
 from esfis.core.util import files, times
 from esfis.core.util.home import BUSY_TIMEOUT_S, Home
+
+# How long a read waits for the lock, when it can do without what it wants it for.
+BRIEFLY_S = 0.2
 
 _LAST_ID = select(func.max(changes.c.id))
 # The latest version of a statement. A whole note's origin is its path, and it has no items.
@@ -37,8 +42,8 @@ _STATEMENT = """
 class Writer:
     """The changes of one transaction. Each shows in `db` at once, and all are logged together."""
 
-    def __init__(self, db: Connection) -> None:
-        self.db = db
+    def __init__(self, db: Connection, home: Home) -> None:
+        self.db, self._home = db, home
         self.now = times.now()
         self.entries: list[Entry] = []
         self.ended_by: str | None = None  # who is writing, unless it is the user
@@ -47,10 +52,14 @@ class Writer:
 
     def add(self, entry: Entry) -> int:
         """Add the memory that `entry` describes, under an id that has never been used."""
-        new_id = (self.db.scalar(_LAST_ID) or 0) + 1
+        new_id = max(self.db.scalar(_LAST_ID) or 0, self._last_given) + 1
         uid = entry.uid or str(uuid.uuid4())
         self.record(replace(entry, at=entry.at or self.now, id=new_id, uid=uid))
         return new_id
+
+    @cached_property
+    def _last_given(self) -> int:
+        return last_id.read(self._home)
 
     def label(self, memory: Memory, name: str, value: object, after: int = 0) -> None:
         """Set a label, with a rev that is above its present one, and above `after`."""
@@ -116,13 +125,13 @@ class Transactions:
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Writer]:
+    def writing(self, patience_s: float | None = None) -> Iterator[Writer]:
         """A write. Its changes are durable when the block ends, and undone if the block fails."""
-        with self.exclusive() as db:
+        with self.exclusive(patience_s) as db:
             start = None
             try:
                 with self._transaction(db, write=True):
-                    writer = Writer(db)
+                    writer = Writer(db, self.home)
                     yield writer
                     if writer.entries:
                         start = files.size(self.home.log)
@@ -134,11 +143,13 @@ class Transactions:
                 if start is not None and files.size(self.home.log) > start:
                     os.truncate(self.home.log, start)
                 raise
+            if added := [entry.id for entry in writer.entries if entry.op == "add"]:
+                last_id.write(self.home, max(added))
 
     @contextmanager
-    def exclusive(self) -> Iterator[Connection]:
+    def exclusive(self, patience_s: float | None = None) -> Iterator[Connection]:
         """The connection, outside any transaction, while no other process can write."""
-        with self._locked():
+        with self._locked(patience_s):
             if db := self._connection():
                 recovery.catch_up(db, self.home)
             else:
@@ -169,8 +180,14 @@ class Transactions:
                 db = self._connection() or self._connect_if_sound()
                 if db and self._has_whole_log(db):
                     return db
-            with self.exclusive() as mended:
-                return mended
+            try:
+                with self.exclusive(BRIEFLY_S if db else None) as mended:
+                    return mended
+            except StoreBusy:
+                # The log's last lines are of a write that has not been answered yet.
+                if not (db := self._connection()):
+                    raise
+                return db
         except StoreError as error:
             if not failures.means_unwritable(error):
                 raise
@@ -192,11 +209,21 @@ class Transactions:
             raise
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        with self._in_turn():
-            self.home.create()
-            with files.lock(self.home.lock, BUSY_TIMEOUT_S):
-                yield
+    def _locked(self, patience_s: float | None = None) -> Iterator[None]:
+        """It waits for another process without holding the turn, so that this one can read."""
+        deadline = time.monotonic() + (BUSY_TIMEOUT_S if patience_s is None else patience_s)
+        while True:
+            with self._in_turn(), ExitStack() as held:
+                self.home.create()
+                try:
+                    held.enter_context(files.lock(self.home.lock, 0))
+                except TimeoutError:
+                    if time.monotonic() >= deadline:
+                        raise
+                else:
+                    yield
+                    return
+            time.sleep(files.LOCK_POLL_S)
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
@@ -220,11 +247,7 @@ class Transactions:
         self.home.create()
         self._inode = self._current_inode()  # before connecting, so that no replacement is missed
         with suppress(*failures.OF_SQLITE), database.closed_on_failure(self.home.database) as db:
-            if (
-                database.is_current(db)
-                and not database.is_cut_short(db)
-                and self._has_whole_log(db)
-            ):
+            if database.is_current(db) and not database.is_cut_short(db):
                 self._disconnect()
                 self._db = db
             else:

@@ -12,7 +12,7 @@ from esfis.core.storage import citations, log, replay
 from esfis.core.storage.labels import Label
 from esfis.core.storage.log import Entry
 from esfis.core.storage.records import Records, id_of, last_change
-from esfis.core.storage.schema import changes, given_ids, memories, notes
+from esfis.core.storage.schema import changes, given_ids, notes
 from esfis.core.sync.sync_file import Key, Record
 from esfis.core.types.memory import Content, Memory
 
@@ -34,7 +34,6 @@ _CHANGES = select(
 _SINCE = _CHANGES.where(changes.c.seq > bindparam("seq"))
 _ABOUT = _CHANGES.where(changes.c.id.in_(given_ids))
 _DIGESTS = select(notes.c.id, notes.c.digest).where(notes.c.id.in_(given_ids))
-_CITES = select(memories.c.id, memories.c.cites).where(memories.c.id.in_(given_ids))
 
 
 class Change(NamedTuple):
@@ -108,7 +107,6 @@ class _Batch:
         listed = {"ids": json.dumps(list(ids))}
         self._memories = {memory.id: memory for memory in records.several(ids)}
         self._digests = {row.id: row.digest for row in db.execute(_DIGESTS, listed)}
-        self._cites = {row.id: row.cites for row in db.execute(_CITES, listed)}
         self._of_deleted = {(one.op, one.id): one for one in _about(db, ids - set(self._memories))}
 
     def records(self) -> list[Record]:
@@ -144,7 +142,7 @@ class _Batch:
             supersedes_uid=replay.uid_by_id(db, memory.supersedes),
             restores_uid=change.other_uid,
             digest=self._digests.get(memory.id),
-            cites=citations.for_other_devices(db, memory, self._cites[memory.id]),
+            cites=citations.for_other_stores(db, memory),
         )
         return _without_ids(entry)
 

@@ -50,26 +50,28 @@ def read(folder: Path, name: str) -> bytes:
 def write(folder: Path, device_id: str, data: bytes) -> tuple[str, Stamp]:
     """Add a file under a random name, which appears only once the file is whole."""
     path = folder / f"{secrets.token_hex(16)}{SUFFIX}"
-    with files.replacing(path, part=(part := _partial(folder, device_id))) as file:
+    # Clones of one disk have one device id, so the temporary name must be more than that.
+    with files.replacing(path, part=(part := folder / f".{device_id}.{path.stem}.tmp")) as file:
         file.write(data)
         with suppress(OSError):  # the service may run as another user, who can read the folder
-            part.chmod(folder.stat().st_mode & 0o666)
+            # On Windows a folder may be marked read-only, and such a file could not be deleted.
+            part.chmod(folder.stat().st_mode & 0o666 | 0o600)
     return path.name, _stamp(path.stat())
 
 
 def remove(folder: Path, name: str) -> None:
     for spelling in (name, f".{name}{_EVICTED}"):
-        (folder / spelling).unlink(missing_ok=True)
+        try:
+            (folder / spelling).unlink(missing_ok=True)
+        except PermissionError:  # Windows does not delete a file that is marked read-only
+            (folder / spelling).chmod(0o600)
+            (folder / spelling).unlink()
 
 
 def remove_partial(folder: Path, device_id: str) -> None:
     """Remove what a killed process left, which may hold a text that is later scrubbed."""
-    if os.path.exists(part := _partial(folder, device_id)):
-        part.unlink()
-
-
-def _partial(folder: Path, device_id: str) -> Path:
-    return folder / f".{device_id}.tmp"
+    for part in folder.glob(f".{device_id}*.tmp"):
+        remove(folder, part.name)
 
 
 def _stamp(status: os.stat_result) -> Stamp:

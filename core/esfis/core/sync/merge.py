@@ -13,7 +13,7 @@ from esfis.core.context import NOBODY, Context
 from esfis.core.memories import changes, delete, duplicates, labels
 from esfis.core.memories.changes import Change
 from esfis.core.projects.catalog import are_namesakes
-from esfis.core.storage import database, log, replay
+from esfis.core.storage import database, log, replay, scrubbed_texts
 from esfis.core.storage.records import Records
 from esfis.core.storage.transactions import Writer
 from esfis.core.types.causes import Cause
@@ -39,8 +39,19 @@ _MERGED_INTO_AN_ENDED_ONE = """
 _ALIKE = """
     SELECT new.id, old.id FROM changes JOIN memories AS new ON new.id = changes.id
     JOIN memories AS old ON old.signature = new.signature AND old.id < new.id
-    WHERE seq > :seq AND op = 'add' AND new.active AND old.active AND new.device IS NOT old.device
+    WHERE seq > :seq AND op = 'add' AND new.active AND old.active
+    AND (new.device IS NOT old.device OR new.project != old.project)
     ORDER BY 1, 2"""
+# This computer's memories whose text another saved too, unknown to it, and has since replaced.
+_REPLACED_ELSEWHERE = """
+    SELECT DISTINCT mine.id, theirs.id FROM changes AS ending
+    JOIN memories AS theirs ON theirs.id = ending.id
+    JOIN memories AS mine ON mine.signature = theirs.signature AND mine.id < theirs.id
+    WHERE ending.seq > :seq AND ending.op = 'supersede' AND theirs.device IS NOT NULL
+    AND mine.device IS NULL AND mine.active ORDER BY 1, 2"""
+_ARRIVED_TEXTS = """
+    SELECT id, signature FROM changes JOIN memories USING (id)
+    WHERE seq > :seq AND op = 'add' AND memories.device IS NOT NULL"""
 _REMOVED = "SELECT op, id FROM changes WHERE seq > :seq AND op IN ('delete', 'erase', 'scrub')"
 _ARRIVED = "SELECT 1 FROM changes WHERE seq > :seq AND device IS NOT NULL LIMIT 1"
 
@@ -63,9 +74,15 @@ def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Delete
         # Two projects that have become one may have said the same for a long time.
         for pair in db.execute(text(_ALIKE), {"seq": 0} if have_projects_changed else since).all():
             _leave_one(records, writer, *records.several(pair))
+        for pair in db.execute(text(_REPLACED_ELSEWHERE), since).all():
+            _mark_conflict(records, writer, *records.several(pair))
         removed = db.execute(text(_REMOVED), since).all()
+        hashes = scrubbed_texts.recent(context.home)
+        arrived = db.execute(text(_ARRIVED_TEXTS), since).all() if hashes else ()
+    copies = {one for one, signature in arrived if signature & scrubbed_texts.MASK in hashes}
     erased, scrubbed = ({row.id for row in removed if row.op == op} for op in log.ERASING)
-    return _erase(context, erased - scrubbed, scrubbed) if removed else None
+    left = _erase(context, erased - scrubbed, scrubbed) if removed else Deleted((), (), ())
+    return replace(left, copies=tuple(sorted({*left.copies, *copies})))
 
 
 def _open_ring(records: Records, writer: Writer, old: int, new: int) -> None:
@@ -92,6 +109,14 @@ def _leave_one(records: Records, writer: Writer, one: Memory, other: Memory) -> 
     # Two corrections that differ in a detail are a conflict, which is for the user to settle.
     if ended.id not in kept.conflicts or duplicates.has_the_same_details(kept, ended):
         changes.write(records, writer, Change(kept, (ended,), Cause.SAVED_TWICE))
+
+
+def _mark_conflict(records: Records, writer: Writer, mine: Memory, theirs: Memory) -> None:
+    """Make this copy a rival of the other computer's correction, for the user to choose."""
+    if mine.pending or not duplicates.are_copies(records, mine, theirs):
+        return
+    if mine.id not in records.linked_ids(theirs.id) and records.current_version(theirs.id):
+        writer.supersede(theirs, mine, Cause.SAVED_TWICE)
 
 
 def _erase(context: Context, erased: set[int], scrubbed: set[int]) -> Deleted:

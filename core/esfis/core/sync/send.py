@@ -42,7 +42,8 @@ class Sender:
             )
         revealing = ledger.revealing(erased, Privacy.TEXT)
         revealing |= ledger.revealing(scrubbed, Privacy.DIGEST)
-        leaving = lost | self._to_remove([one for one in files if one.id not in lost], revealing)
+        present = [one for one in files if one.id not in lost]
+        leaving = lost | self._to_remove(present, revealing)
         sent, owed = ledger.mark("sent") or 0, ledger.held_by(leaving)
         with context.transactions.reading() as db:
             seq, witness = last_change(db), changes.witness(db)
@@ -68,7 +69,7 @@ class Sender:
             self.sent, has_written = self.sent + count, True
         if not (has_written or self._has_greeted(f for f in files if f.id not in leaving)):
             self._write([])
-        ledger.set_marks(sent=seq, witness=witness)
+        ledger.set_marks(sent=seq, witness=witness, removing=sorted(leaving))
         self._remove([file for file in files if file.id in leaving], lost)
 
     def _to_remove(self, present: list[File], revealing: set[int]) -> set[int]:
@@ -79,10 +80,13 @@ class Sender:
             for file in whole.values()
             if file.device_id == self._sender[0] and file.stamp.size < SMALL_BYTES
         }
+        # While files cannot be removed, merging more would only add one at every exchange.
+        stuck = {file.id for file in present}.intersection(self._ledger.mark("removing") or ())
         return (
-            {file.id for file in present if file.state == "spoilt"}
+            stuck
+            | {file.id for file in present if file.state == "spoilt"}
             | (revealing & whole.keys())
-            | (small if len(small) > MOST_SMALL_FILES else set())
+            | (small if len(small) > MOST_SMALL_FILES and not stuck else set())
         )
 
     def _has_greeted(self, staying: Iterable[File]) -> bool:

@@ -8,7 +8,7 @@ from typing import TypeVar, get_args
 
 from esfis.core.errors import InvalidInput
 from esfis.core.messages import Message
-from esfis.core.text import redaction
+from esfis.core.text import invisible, redaction
 from esfis.core.text.words import normalized
 from esfis.core.types.memory import Confidence, Kind
 
@@ -87,7 +87,7 @@ class InputValidator:
             )
         # Line ends and accents are normalised, so that grep finds the text in the log.
         value = normalized("NFC", _LINE_END.sub("\n", value) if "\r" in value else value)
-        value, found = redaction.redact(value)
+        value, found = redaction.redact(invisible.marked(value))
         self._found += found
         return value
 

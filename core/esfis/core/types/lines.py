@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from esfis.core.messages import Message
+from esfis.core.text import invisible
 from esfis.core.types.memory import Match, Memory, has_body
 from esfis.core.types.results import ProjectInfo, Saved, Selection, Synced, Use
 from esfis.core.types.serialiser import plain
@@ -32,7 +33,7 @@ def json_text(value: object) -> str:
 
 def printable(text: str) -> str:
     """Text with one kind of line break, and other control characters spelled out."""
-    lines = _LINE_BREAK.sub("\n", text)
+    lines = _LINE_BREAK.sub("\n", invisible.marked(text))
     return _CONTROLS.sub(lambda match: ascii(match[0]).strip("'"), lines)
 
 

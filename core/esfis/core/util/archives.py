@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from esfis.core.errors import InvalidInput
+from esfis.core.util import files
 
 MIB = 1024 * 1024
 # What the JSON files of one zip may expand to. Its pictures and recordings are never opened.
@@ -51,6 +52,8 @@ def is_zip(path: Path) -> bool:
 
 def members(path: Path) -> list[Member]:
     """The JSON files in a zip, by name, or else the file itself."""
+    if files.is_database(path):  # a link may have any name
+        raise InvalidInput("It is a database, which esfis does not read.")
     if not is_zip(path):
         return [_member(path.name, lambda: path.open("rb"))]
     with _explaining_damage(), zipfile.ZipFile(path) as archive:

@@ -33,18 +33,30 @@ def size(path: Path) -> int:
 
 def real(path: Path) -> Path:
     """The canonical form of a path, with links resolved and the letter case that is on the disk."""
-    resolved = os.path.realpath(path)  # Path.resolve raises on a loop before Python 3.13
+    resolved = Path(os.path.realpath(path))  # Path.resolve raises on a loop before Python 3.13
     if sys.platform == "darwin":  # macOS ignores case, and realpath keeps the case that it is given
-        import fcntl
-
         with suppress(OSError):
-            descriptor = os.open(resolved, os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                found = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024))
-            finally:
-                os.close(descriptor)
-            resolved = os.fsdecode(found.partition(b"\0")[0])
-    return Path(resolved)
+            return _as_on_disk(resolved)
+    return resolved
+
+
+def _as_on_disk(path: Path) -> Path:
+    """Only folders are opened, since a file may be a live database: see `is_database`."""
+    if sys.platform != "darwin":
+        return path
+    import fcntl
+
+    if not os.path.isdir(path):
+        own = path.stat().st_ino
+        with os.scandir(folder := _as_on_disk(path.parent)) as entries:
+            names = [entry.name for entry in entries if entry.inode() == own]
+        return folder / (path.name if path.name in names or not names else names[0])
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        found = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024))
+    finally:
+        os.close(descriptor)
+    return Path(os.fsdecode(found.partition(b"\0")[0]))
 
 
 def sync(file: BinaryIO) -> None:
@@ -128,7 +140,7 @@ def is_database(path: Path) -> bool:
     Opening and closing a file that SQLite has open would drop this process's locks on it, and
     another process would then delete its WAL.
     """
-    return real(path).suffix.lower() in (".db", ".db-shm")
+    return os.path.realpath(path).lower().endswith((".db", ".db-shm", ".sqlite", ".sqlite-shm"))
 
 
 def sidecars(database: Path) -> list[Path]:

@@ -50,6 +50,14 @@ class Home:
         return self.root / "exports.json"
 
     @property
+    def last_id(self) -> Path:
+        return self.root / "last-id"
+
+    @property
+    def scrubbed(self) -> Path:
+        return self.root / "scrubbed.json"
+
+    @property
     def seals(self) -> Path:
         return self.root / "seals.json"
 

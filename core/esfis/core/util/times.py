@@ -12,7 +12,6 @@ When = str | date | datetime
 
 _DURATION = re.compile(r"\+?(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|y|years?)", re.IGNORECASE)
 _UNIT_S = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
-_LONGEST_S = 900 * _UNIT_S["y"]
 # The supported times, from 1971 to 2999. Windows cannot give the local time much outside that.
 KNOWN = range(31_622_400, 32_503_600_000)
 
@@ -77,6 +76,8 @@ def parse_expiry(when: When) -> int | None:
     if isinstance(when, str) and when.strip().lower() == "never":
         return None
     if (seconds := _duration(when)) is not None:
+        if now() + seconds >= KNOWN.stop:
+            raise InvalidInput('The expiry is too far off. For none, give "never".')
         return now() + seconds
     return parse(
         when, Message("The expiry"), Message('"never", a duration such as 12h, 30d or 2w, ')
@@ -92,4 +93,4 @@ def parse_past(when: When, name: str, *, is_start: bool = False) -> int:
 
 def _duration(when: When) -> int | None:
     found = _DURATION.fullmatch(when.strip()) if isinstance(when, str) else None
-    return min(int(found[1]) * _UNIT_S[found[2][0].lower()], _LONGEST_S) if found else None
+    return int(found[1]) * _UNIT_S[found[2][0].lower()] if found else None

@@ -35,6 +35,9 @@ class ConnectDialog(QDialog):
         self.about = Label(
             tr("This adds esfis to its settings. Disconnecting puts them back as they were.")
         )
+        if status.must_quit_first:
+            advice = tr("Quit it first, from its menu or tray icon, or it may undo this.")
+            self.about.setText(f"{self.about.text()} {advice}")
         self.hooks = QCheckBox(tr("Let &memories arrive by themselves"))
         self.hooks.setChecked(status.takes_hooks)
         self.allow = QCheckBox(tr("Let it use esfis without &asking each time"))

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from esfis.core.errors import InvalidInput
 from esfis.core.importers.markdown import frontmatter
@@ -17,6 +17,7 @@ IS_LIVE = True
 NEEDS_ALL = False
 
 _CHECKSUM = re.compile(r"^  checksum: (\w*)\n", re.MULTILINE)
+_CITE = re.compile(r"\d{1,15} [0-9a-f-]{36}")
 _STATED = ("uid", "project_id", "confidence", "expires_at")
 _FEEDBACK = re.compile(r"""(?i)[\[\s"'-]*feedback[\]\s"']*(#|$)""")  # also as a list of one
 
@@ -65,7 +66,7 @@ def read(file: InputFile) -> Iterator[Note]:
         said = _exported_digest(kind, text, summary, *map(ours.text, _STATED), *_cues(ours))
         exported = _exported(ours, content, said, file.date(ours.text("pinned_at")))
         key, label = (screen.label(ours.text(one), one) for one in ("project_id", "project"))
-        place = Place(key, label)
+        place = Place(key, label, remote=exported.remote)
         expiry = times.parse_expiry(ours.text("expires_at") or "never")
     name = screen.label(fields.text("name"), "name") or screen.text(path.stem, "file's name")
     yield Note(
@@ -84,7 +85,9 @@ def read(file: InputFile) -> Iterator[Note]:
     )
 
 
-def render(memory: Memory, name: str, project_name: str | None) -> str:
+def render(
+    memory: Memory, name: str, project_name: str | None, remote: str | None, cites: Sequence[str]
+) -> str:
     """Render a memory as a note that Claude Code can read. Extra fields go under `esfis`."""
     is_instruction = memory.kind == "instruction"
     description = memory.summary or (memory.text if is_instruction else lines.headline(memory))
@@ -93,6 +96,8 @@ def render(memory: Memory, name: str, project_name: str | None) -> str:
         "summary": bool(memory.summary),
         "project": project_name,
         "project_id": memory.project_id,
+        "remote": remote,
+        "cites": "; ".join(cites) or None,
         "confidence": memory.confidence,
         "expires_at": memory.expires_at and memory.expires_at.isoformat(),
         "cues": memory.cues or None,
@@ -131,6 +136,8 @@ def _exported(ours: Fields, content: str, said: str, pinned_at: int | None) -> E
         confidence=inputs.confidence(ours.text("confidence") or None),
         cues=_cues(ours),
         pinned_at=pinned_at,
+        remote=inputs.InputValidator().label(ours.text("remote"), "project"),
+        cites=tuple(_CITE.findall(ours.text("cites"))),
         is_edited=ours.text("digest") != said,
         is_touched=not checksum or checksum[1] != digest(_CHECKSUM.sub("", content, count=1)),
     )

@@ -15,12 +15,27 @@ NEEDS_ALL = True
 
 
 def recognises(file: InputFile) -> bool:
-    return any({"sessions", "observations"} <= one.keys() for one in objects(file.records))
+    return any(
+        {"sessions", "observations"} <= one.keys() or any(_deleted(one))
+        for one in objects(file.records)
+    )
+
+
+def _deleted(export: dict[str, Any]) -> Iterator[object]:
+    """A hard delete leaves no observation, only a mutation with its sync_id."""
+    latest = {
+        str(one.get("entity_key")): one.get("op")
+        for one in objects(export.get("mutations"))
+        if one.get("entity") == "observation"
+    }
+    return (key for key, op in latest.items() if op == "delete")
 
 
 def read(file: InputFile) -> Iterator[Note]:
     for export in objects(file.records):
         sessions = {str(one.get("id")): one for one in objects(export.get("sessions"))}
+        for sync_id in _deleted(export):
+            file.mark_deleted("engram", sync_id)
         for one in objects(export.get("observations")):
             if one.get("deleted_at"):
                 file.mark_deleted("engram", one.get("sync_id"))
@@ -37,7 +52,7 @@ def read(file: InputFile) -> Iterator[Note]:
 
 
 def _place(observation: dict[str, Any], session: dict[str, Any]) -> Place:
-    if observation.get("scope") == "personal":
+    if observation.get("scope") in ("personal", "global"):
         return EVERYWHERE
     name, folder = observation.get("project") or session.get("project"), session.get("directory")
     is_here = isinstance(folder, str) and os.path.exists(Path(folder, ".git"))
