@@ -204,8 +204,8 @@ def test_a_running_store_follows_a_replaced_database(store, database):
 def test_a_store_in_the_earlier_place_moves_home(history, home, monkeypatch, name, files_moved):
     earlier = home / "Library/Application Support" / name
     earlier.parent.mkdir(parents=True)
-    for lock in (home / ".esfis").glob("*.lock"):
-        lock.unlink()
+    for later in (*(home / ".esfis").glob("*.lock"), home / ".esfis/last-id"):
+        later.unlink()
     (home / ".esfis/projects.json").unlink()  # no store that was kept there had one
     (home / ".esfis").rename(earlier)
     (earlier / "config.json").write_text("{}")

@@ -190,14 +190,24 @@ class History:
     def scrub(self, device):
         """As a careful user does it, who also scrubs the copies that are reported."""
         for old in self.pick(device):
-            copies = [old.id]
-            while copies:
-                with device.context.transactions.reading() as db:
-                    uids = [replay.uid_by_id(db, memory_id) for memory_id in copies]
-                self.scrubbed.update(self.saved[uid] for uid in uids if uid in self.saved)
-                self.deleted_uids.update(uids)
-                copies = device.delete(*copies, scrub=True).copies
+            self.scrub_all(device, [old.id])
             self.scrubbed.add(old.text)
+
+    def scrub_all(self, device, copies):
+        while copies:
+            with device.context.transactions.reading() as db:
+                uids = [replay.uid_by_id(db, memory_id) for memory_id in copies]
+            self.scrubbed.update(self.saved[uid] for uid in uids if uid in self.saved)
+            self.deleted_uids.update(uids)
+            copies = device.delete(*copies, scrub=True).copies
+
+    def scrub_reported_reasons(self):
+        """A twin that a correction replaced has its reason, which may quote a scrubbed text."""
+        for device in self.devices:
+            reported = set(map(int, re.findall(r"#(\d+)", " ".join(device.sync().problems))))
+            quoted = {f"Not {text}" for text in self.scrubbed.difference(COMMON)}
+            holders = {one.id for one in device.every() if one.end_reason in quoted}
+            self.scrub_all(device, sorted(reported & holders))
 
     def propose(self, device):
         text, assistant = f"Only once: x{next(self.numbers)}x", Caller("mcp", "codex")
@@ -308,6 +318,8 @@ def test_devices_agree_in_the_end(home, no_model, cheap_keys, monkeypatch, numbe
     for device in history.devices:
         history.pull(device)
     history.deliver_everything()
+    history.scrub_reported_reasons()
+    history.deliver_everything()
 
     first, *others = history.devices
     state, in_force = first.state(), first.texts()
@@ -330,7 +342,10 @@ def test_devices_agree_in_the_end(home, no_model, cheap_keys, monkeypatch, numbe
     from_the_file = re.findall(r"Rule r\d+r names w\d+w", " ".join(in_force))
     assert sorted(from_the_file) == sorted(history.rules)
     assert history.deleted_uids.isdisjoint(state)
-    places = [(one.text, one.project) for one in first.memories().memories]
+    # Two corrections that differ only in a detail, such as the kind, are a marked conflict.
+    places = [
+        (one.text, one.project, one.conflicts and one.kind) for one in first.memories().memories
+    ]
     assert len(places) == len(set(places))
 
     for device in history.devices:

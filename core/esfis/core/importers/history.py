@@ -86,9 +86,15 @@ class History:
         return dict(found)
 
 
+def current_of(records: Records, imported: ImportedNote) -> Memory | None:
+    """Its version in force. Of several that conflict, that is its own."""
+    own = (memory for memory in records.several([imported.id]) if memory.active)
+    return next(own, None) or records.current_version(imported.id)
+
+
 def as_imported(records: Records, imported: ImportedNote) -> Memory | None:
     """The note's current memory. None if the user has forgotten, deleted or corrected it."""
-    current = records.current_version(imported.id)
+    current = current_of(records, imported)
     return None if current is None or is_corrected(records, imported.id, current) else current
 
 

@@ -34,6 +34,8 @@ def adopt(records: Records, history: History, readings: Sequence[Reading]) -> No
             continue
         ours = {one.id for one in said}
         places = {records.projects.of(one.project) for one in said}
+        if not said and reading.notes[0].repository:
+            places.add(records.projects.at(reading.path.parent))
         digests, later = says | {one.digest for one in said}, set(records.with_later_ids(ours))
         # With no project to go by, the folder's name must be the same too.
         name = reading.path.parts[-1 if any(places) else -2 :]

@@ -11,6 +11,7 @@ from esfis.core.importers.history import (
     History,
     ImportedNote,
     as_imported,
+    current_of,
     is_corrected,
 )
 from esfis.core.importers.note import EVERYWHERE, Note, Place, file_of
@@ -107,7 +108,13 @@ class Plan:
             return self._new(records, note, source, project)
         if imported.digest != note.digest:
             if arrived := self._arrived_first(records, note, imported):
-                return Decision("unchanged", follows=arrived)
+                # The edit may have been of another computer's copy, and left this one in force.
+                is_left = any(one.active for one in records.several([imported.id]))
+                return (
+                    Decision("ended", follows=imported)
+                    if is_left
+                    else Decision("unchanged", follows=arrived)
+                )
             edit = _edited(records, note, source, imported, project)
             if edit.content and note.is_statement and self._is_said(records, note, edit):
                 return Decision("ended", follows=imported)
@@ -241,7 +248,7 @@ def _edited(
     )
     if not (is_placed or records.projects.is_sealed(project)):
         project = records.projects.of(imported.project)
-    current = records.current_version(imported.id)
+    current = current_of(records, imported)
     is_imported_elsewhere = current and current.device and current.path
     if current and not is_imported_elsewhere and is_corrected(records, imported.id, current):
         if _wording(current) == _wording(note) and note.kind in (None, current.kind):

@@ -43,12 +43,13 @@ _ALIKE = """
     AND (new.device IS NOT old.device OR new.project != old.project)
     ORDER BY 1, 2"""
 # This computer's memories whose text another saved too, unknown to it, and has since replaced.
+# For an imported one, its file's next change decides.
 _REPLACED_ELSEWHERE = """
     SELECT DISTINCT mine.id, theirs.id FROM changes AS ending
     JOIN memories AS theirs ON theirs.id = ending.id
     JOIN memories AS mine ON mine.signature = theirs.signature AND mine.id < theirs.id
     WHERE ending.seq > :seq AND ending.op = 'supersede' AND theirs.device IS NOT NULL
-    AND mine.device IS NULL AND mine.active ORDER BY 1, 2"""
+    AND mine.device IS NULL AND mine.path IS NULL AND mine.active ORDER BY 1, 2"""
 _ARRIVED_TEXTS = """
     SELECT id, signature FROM changes JOIN memories USING (id)
     WHERE seq > :seq AND op = 'add' AND memories.device IS NOT NULL"""

@@ -76,7 +76,7 @@ def parse_expiry(when: When) -> int | None:
     if isinstance(when, str) and when.strip().lower() == "never":
         return None
     if (seconds := _duration(when)) is not None:
-        if now() + seconds >= KNOWN.stop:
+        if now() < KNOWN.stop <= now() + seconds:  # a clock that is far wrong is not refused
             raise InvalidInput('The expiry is too far off. For none, give "never".')
         return now() + seconds
     return parse(
