@@ -57,7 +57,7 @@ def test_endless_input_is_refused_within_a_memory_cap(home, server, words, limit
         ran = subprocess.run(
             [*CAPPED, *words], stdin=endless.stdout, capture_output=True, text=True
         )
-    assert ran.returncode == (words[0] != "--import")
+    assert ran.returncode == 1
     assert re.search(f"over the limit of .*{limit}", ran.stdout + ran.stderr)
 
 

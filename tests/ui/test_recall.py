@@ -189,6 +189,8 @@ def test_adding(user, browser, assistant):
     editor.project.setEditText("sh")
     editor.expires.click()
     user.clicks(editor.confirm)
+    user.sees(editor.secrets.isVisible)
+    user.clicks(editor.confirm)
     user.sees_notice("as #4. Secrets were taken out: GitHub token.")
     user.sees(lambda: browser.list.selected_ids() == [4])
     saved = assistant.get(4)

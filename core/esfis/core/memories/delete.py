@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,7 +50,8 @@ def delete(context: Context, caller: Caller, ids: Sequence[int], *, is_scrub: bo
             ids=lines.shortened(lines.ids(sorted(doomed)), 200),
             cause=error,
         ) from error
-    marker.unlink(missing_ok=True)
+    with suppress(OSError):  # the next start would only erase again
+        marker.unlink()
     return replace(deleted, remaining_versions=remaining)
 
 
