@@ -60,7 +60,7 @@ def test_a_tool_that_needs_approval_is_refused_until_it_is_allowed(esfis, connec
 def gives_a_memory_once(esfis, assistant):
     assert INSTRUCTION in assistant.say("Hello.", afresh=True)
     # It is saved only now, so that the briefing at the start cannot have given it.
-    esfis("--add", FACT)
+    esfis("--add", FACT, "--project", str(assistant.folder))
     assert assistant.say(QUESTION).count(FACT) == 1
     assert assistant.say(f"Once more. {QUESTION}").count(FACT) == 1
     assert assistant.say(QUESTION, afresh=True).count(FACT) == 1
@@ -80,7 +80,7 @@ def test_a_served_hook_gives_a_memory_once(esfis, served):
 @pytest.mark.parametrize("client", ["claude-code"])
 def test_a_memory_is_new_again_after_compaction(esfis, served):
     served.say("Hello.", afresh=True)
-    esfis("--add", FACT)
+    esfis("--add", FACT, "--project", str(served.folder))
     assert FACT in served.say(QUESTION)
     served.say("/compact")
     seen = served.say(QUESTION)
