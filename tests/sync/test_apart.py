@@ -99,6 +99,32 @@ def test_one_text_in_two_projects_that_were_merged_elsewhere_is_in_force_once(la
     assert laptop.texts().count(PORT) == desktop.texts().count(PORT) == 1
 
 
+def test_twins_that_each_merged_into_the_other_return_as_one(laptop, desktop, set_clock):
+    def sync_unheard(device):
+        """What it sends is on its way until `arrive` is called."""
+        before = set(device.folder.iterdir())
+        device.sync()
+        sent = {path: path.read_bytes() for path in set(device.folder.iterdir()) - before}
+        for path in sent:
+            path.unlink()
+        return lambda: [path.write_bytes(data) for path, data in sent.items()]
+
+    set_clock("2027-03-01T10:00")
+    first = laptop.save(PORT)
+    arrive = sync_unheard(laptop)
+    set_clock("2027-03-01T11:00")
+    desktop.save(PORT)
+    desktop.sync()
+    arrive()
+    laptop.correct(id=first, cues=["database"])  # so that here the earlier one is kept
+    arrive = sync_unheard(laptop)
+    desktop.sync()
+    arrive()
+    assert settle(laptop, desktop).conflicts == 0
+    assert [(one.text, one.cues) for one in desktop.memories().memories] == [(PORT, ("database",))]
+    assert laptop.state() == desktop.state()
+
+
 def test_clones_of_one_disk_may_write_at_the_same_moment(laptop, desktop, monkeypatch):
     monkeypatch.setattr(membership, "device_id", lambda _: "one-disk")
     monkeypatch.setattr(folder, "remove_partial", lambda *_: None)  # both are past that step

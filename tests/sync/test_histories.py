@@ -315,7 +315,8 @@ def test_devices_agree_in_the_end(home, no_model, cheap_keys, monkeypatch, numbe
     history = History(f"{SEED} {number}", home, monkeypatch)
     for _ in range(STEPS):
         history.step()
-    for device in history.devices:
+    for device, skew in zip(history.devices, history.skews, strict=True):
+        history.skew = skew
         history.pull(device)
     history.deliver_everything()
     history.scrub_reported_reasons()

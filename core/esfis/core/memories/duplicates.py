@@ -57,7 +57,7 @@ def redundant(records: Records, one: Memory, other: Memory) -> tuple[Memory, Mem
 
     The choice depends on nothing that differs between devices, so that all make the same.
     """
-    kept, ended = sorted((one, other), key=_weight, reverse=True)
+    kept, ended = sorted((one, other), key=weight, reverse=True)
     if not (one.active and other.active and duplicates.says_the_same(one.text, other.text)):
         return None
     if one.pending or other.pending:  # approving it ends its twins
@@ -78,7 +78,7 @@ def has_the_same_details(one: Memory, other: Memory) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in (*DETAILS, "expires_at"))
 
 
-def _weight(memory: Memory) -> tuple[object, ...]:
+def weight(memory: Memory) -> tuple[object, ...]:
     """The twin that does more is kept, and then the later one."""
     return (
         memory.project_id is None,

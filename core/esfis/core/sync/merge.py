@@ -87,13 +87,15 @@ def settle(context: Context, seq: int, *, have_projects_changed: bool) -> Delete
 
 
 def _open_ring(records: Records, writer: Writer, old: int, new: int) -> None:
-    """Each device has replaced one memory with the other, so neither is in force. Restore both."""
+    """Each device has replaced one memory with the other, so neither is in force. Restore them."""
     if new not in records.earlier_ids(old):
         return
     lineage = records.lineage(old)
     is_whole = len(lineage) == len(records.linked_ids(old))
     if is_whole and all(one.superseded_by for one in lineage):
-        for memory in records.several([old, new]):
+        pair = records.several([old, new])
+        are_one = duplicates.are_copies(records, *pair) and duplicates.has_the_same_details(*pair)
+        for memory in [max(pair, key=duplicates.weight)] if are_one else pair:
             uid = str(uuid.uuid5(uuid.NAMESPACE_OID, f"ring {memory.uid}"))
             if not records.id_of(uid):
                 content = replace(Content.of(memory), restores=memory.id)
