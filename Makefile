@@ -6,7 +6,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 # Otherwise each process of each run compiles the source and the tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install quick test soak app test-app test-clients test-sync lint docs bench fit pins
+.PHONY: run install quick test soak app test-app test-clients test-sync test-windows lint docs bench fit pins
 
 # ARGS reaches esfis as it was typed: neither make nor a shell expands a $ in it.
 unexport ARGS
@@ -48,6 +48,10 @@ test-clients: .venv/installed-dev .cache/clients/installed
 test-sync: .venv/installed-dev
 	@$(BIN)/python packaging/system_packages.py syncthing git
 	$(BIN)/python -m tests.services $(ARGS)
+
+# The test suite on a Windows Python under Wine, with no network. It is not in .ci/run.
+test-windows: .venv/installed-dev
+	$(BIN)/python -m tests.windows $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -18,6 +18,11 @@ ISOLATED = [*UNSHARE, "sh", "-c", 'ip link set lo up && "$@"', "sh"]
 
 def run_tests(folder, program):
     """Exits with pytest's status, or refuses to run it. `program` is kept on the PATH."""
+    sys.exit(call([sys.executable, "-m", "pytest", folder, *sys.argv[1:]], program))
+
+
+def call(command, program, variables=None):
+    """Returns the status of a command that has no network, a new home and few variables."""
     found = shutil.which(program) or sys.exit(f"The tests were not run: {program} is missing.")
     bare = {"PATH": f"{Path(found).parent}:/usr/bin:/bin:/usr/sbin:/sbin", "LANG": "C.UTF-8"}
     has_unshare = shutil.which("unshare", path=bare["PATH"])
@@ -27,10 +32,9 @@ def run_tests(folder, program):
             "That takes Linux, unshare, ip, and permission to create user namespaces."
         )
     models = str(shared_models())  # it may need downloading, which only works out here
-    command = [sys.executable, "-m", "pytest", folder, *sys.argv[1:]]
     with TemporaryDirectory() as home:
         bare |= {"HOME": home, "ESFIS_TEST_MODEL_DIR": models, "ORT_DISABLE_TELEMETRY": "1"}
-        sys.exit(subprocess.call([*ISOLATED, *command], env=bare, cwd=ROOT))
+        return subprocess.call([*ISOLATED, *command], env=bare | (variables or {}), cwd=ROOT)
 
 
 def require(target):
