@@ -1,10 +1,13 @@
 import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 from esfis.core import Caller, Use
 from esfis.core.delivery.activity import Activity
+from esfis.core.util import files
+from tests.support.systems import not_on_windows
 
 CURSOR = Caller("mcp", "cursor")
 
@@ -54,7 +57,14 @@ def test_it_can_be_turned_off(filled, configure, home, value):
     assert not (home / ".esfis/activity.sqlite").exists()
 
 
-@pytest.mark.parametrize("fate", ["deleted", "damaged", "locked"])
+@pytest.mark.parametrize(
+    "fate",
+    [
+        pytest.param("deleted", marks=not_on_windows("an open file cannot be removed")),
+        "damaged",
+        "locked",
+    ],
+)
 def test_a_recall_never_fails_for_it_and_it_mends_itself(filled, home, fate):
     filled.recall("oboe", caller=CURSOR)
     path = home / ".esfis/activity.sqlite"
@@ -66,6 +76,15 @@ def test_a_recall_never_fails_for_it_and_it_mends_itself(filled, home, fate):
         assert filled.recall("oboe", caller=CURSOR).memories
     filled.recall("stamps", caller=CURSOR)
     assert listed(filled)[0] == ("cursor", None, "recall", (1, 3))
+
+
+def test_it_mends_itself_where_an_open_file_cannot_be_removed(filled, home, monkeypatch):
+    filled.recall("oboe", caller=CURSOR)
+    monkeypatch.setattr(files, "remove_database", Mock(side_effect=PermissionError))
+    (home / ".esfis/activity.sqlite").write_bytes(b"not a database" * 999)
+    filled.recall("oboe", caller=CURSOR)
+    filled.recall("stamps", caller=CURSOR)
+    assert listed(filled) == [("cursor", None, "recall", (1, 3))]
 
 
 def test_the_command_line_shows_it(filled, esfis):

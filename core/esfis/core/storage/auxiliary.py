@@ -52,12 +52,18 @@ class AuxiliaryDatabase:
                 # A full, read-only or locked file gives a subclass of DatabaseError.
                 if type(error) in (sqlite3.DatabaseError, json.JSONDecodeError):
                     with suppress(OSError):
-                        files.remove_database(self._path)
+                        self._discard()
                 return None
 
     def close(self) -> None:
         with self._turn:
             self._disconnect()
+
+    def _discard(self) -> None:
+        try:
+            files.remove_database(self._path)
+        except PermissionError:  # Windows removes no file that another connection has open
+            os.truncate(self._path, 0)
 
     def _connection(self) -> sqlite3.Connection:
         if not os.path.exists(self._path):
