@@ -9,6 +9,7 @@ import pytest
 from esfis.core import InvalidInput, Store
 from esfis.core.projects import names
 from tests.durability.tools import SEED
+from tests.support.systems import symlink
 
 RULES = [
     "Install packages with pnpm, never with npm or yarn, since the lockfile is pnpm's",
@@ -65,7 +66,7 @@ def test_all_finds_what_every_assistant_keeps(store, home, repository, monkeypat
     shop, blog, settings = map(repository, ("shop", "blog", "settings"))
     monkeypatch.chdir(shop)
     (home / ".claude/projects" / names.encode(str(blog))).mkdir(parents=True)
-    (home / ".claude/CLAUDE.md").symlink_to(write(settings / "rules.md", ["Linked"], ""))
+    symlink(home / ".claude/CLAUDE.md", write(settings / "rules.md", ["Linked"], ""))
     everywhere = (".codex/AGENTS.md", ".gemini/GEMINI.md", ".openclaw/workspace/MEMORY.md")
     for name in (*everywhere, "shop/.cursorrules", "blog/AGENTS.md", "blog/README.md"):
         write(home / name, [f"In {name}"], "")
@@ -145,7 +146,7 @@ def test_the_users_changes_outlast_the_documents(store, document):
 
 def test_the_same_text_under_two_names_arrives_once_and_stays_while_either_says_it(store, document):
     copy = write(document.with_name("AGENTS.md"))
-    document.with_name("GEMINI.md").symlink_to(document)
+    symlink(document.with_name("GEMINI.md"), document)
     assert store.import_notes(document.parent, all_files=True).added == 0
     write(document, RULES[1:])
     assert counts(store.refresh_imports()) == (0, 0, 0)

@@ -1,10 +1,9 @@
-import subprocess
-
 import pytest
 
 from esfis.core import Caller, InvalidInput
 from esfis.core.projects import checkouts, names
 from esfis.core.types import lines
+from tests.support.systems import git
 
 
 def delivered(store, **options):
@@ -16,10 +15,9 @@ def instruct(store, text, project=None):
 
 
 def test_worktrees_and_subfolders_are_one_project(store, home, monkeypatch):
-    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", "-C", "shop"]
     (home / "shop/src").mkdir(parents=True)
     for command in ("init", "commit --allow-empty -m start", "worktree add ../elsewhere"):
-        subprocess.run([*git, *command.split()], check=True, capture_output=True)
+        git("shop", *command.split())
     for folder in ("shop", "shop/src", "elsewhere"):
         monkeypatch.chdir(home / folder)
         memory = store.remember(f"Seen from {folder}", project="current").memory

@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,18 +12,13 @@ import pytest
 from esfis.core import Caller, InvalidInput, Store
 from esfis.core.projects.git import normalised
 from esfis.core.projects.names import encode
+from tests.support.systems import git
 
 pytestmark = pytest.mark.usefixtures("no_model")
 
 RULE = "Never run terraform apply"
 SSH, HTTPS = "git@github.com:acme/infra.git", "https://github.com/acme/infra"
 FORK = "git@github.com:ana/infra"
-
-
-def git(folder, *words):
-    settings = ["user.name=t", "user.email=t@example.com", "protocol.file.allow=always"]
-    options = [word for setting in settings for word in ("-c", setting)]
-    subprocess.run(["git", *options, "-C", folder, *words], check=True, capture_output=True)
 
 
 def repo(path, origin=None, **others):
@@ -558,7 +553,7 @@ def test_notes_go_to_the_folder_that_claude_code_recorded(store, right, wrong, i
     assert (rules(store, wrong), rules(store, repo(right))) == ([], [RULE])
 
 
-@pytest.mark.parametrize("folder", ["/tmp", ".claude", ".cache/tool"])
+@pytest.mark.parametrize("folder", [tempfile.gettempdir(), ".claude", ".cache/tool"])
 def test_notes_of_a_folder_that_is_no_project_apply_everywhere(store, home, folder):
     (home / ".cache/tool").mkdir(parents=True)
     claude_notes(folder, record="transcript")

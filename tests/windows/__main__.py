@@ -6,4 +6,4 @@ from tests.windows import gaps, wine
 
 wine.prepare()
 left_out = [f"--deselect={test}" for tests in gaps.TESTS.values() for test in tests]
-sys.exit(wine.python("-m", "pytest", *left_out, *sys.argv[1:]))
+sys.exit(wine.python("-m", "pytest", "-p", "tests.windows.linux_git", *left_out, *sys.argv[1:]))

@@ -18,6 +18,7 @@ CONSTRAINTS = ROOT / "packaging/constraints.txt"
 VERSION = "3.11"
 LINKER, OBJDUMP = "x86_64-w64-mingw32-ld", "x86_64-w64-mingw32-objdump"
 TOOLS = {
+    "git": "apt install git",
     "wine": "apt install wine wine64",
     LINKER: "apt install binutils-mingw-w64-x86-64",
     "micromamba": "see its installation guide. It fetches conda-forge's Python for Windows",
