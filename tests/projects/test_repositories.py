@@ -12,7 +12,7 @@ import pytest
 from esfis.core import Caller, InvalidInput, Store
 from esfis.core.projects.git import normalised
 from esfis.core.projects.names import encode
-from tests.support.systems import git
+from tests.support.systems import git, not_on_windows
 
 pytestmark = pytest.mark.usefixtures("no_model")
 
@@ -344,8 +344,12 @@ def test_a_subfolder_of_a_project_with_no_git_gets_its_rules(store, home):
     "folder",
     [
         *("~/.claude", "~/.cursor", "~/.vscode/extensions/some", "~/AppData/Local/Programs/cursor"),
-        *("~/Library/Application Support/Claude", "~/editor", "/tmp", "/usr/share/code"),
-        *("/Applications/Claude.app/Contents/MacOS", "/opt/Cursor", "/tmp/.mount_CursorAb/usr"),
+        *("~/Library/Application Support/Claude", "~/editor", "/tmp"),
+        "/Applications/Claude.app/Contents/MacOS",
+        *(
+            pytest.param(folder, marks=not_on_windows("it is an ordinary folder there"))
+            for folder in ("/usr/share/code", "/opt/Cursor", "/tmp/.mount_CursorAb/usr")
+        ),
         *("C:\\Windows\\System32", "C:\\Program Files\\Cursor", "/mnt/c/WINDOWS/system32"),
     ],
 )

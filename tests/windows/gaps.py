@@ -1,3 +1,10 @@
-"""The tests that should pass on Windows and cannot under Wine 8, by what Wine lacks."""
+"""The tests that cannot pass under Wine 8, by what Wine does that Windows does not."""
 
-TESTS = {}
+TESTS = {
+    "realpath fails on a path of more than 260 characters": [
+        "tests/importers/test_notes.py::test_a_folder_name_that_claude_code_cut_short",
+    ],
+    "with no screen there is no DXGI, and onnxruntime says so on stderr": [
+        "tests/cli/test_cli.py::test_a_new_process_recalls_across_languages",
+    ],
+}
