@@ -1,5 +1,6 @@
 import asyncio
 import os
+import sys
 
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
@@ -12,6 +13,8 @@ from esfis.ui.window import Window
 from tests.support.assistant import Assistant
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if sys.platform == "win32":  # off screen, Qt finds no font there and measures wide boxes
+    os.environ["QT_QPA_FONTDIR"] = rf"{os.environ['WINDIR']}\Fonts"
 PATIENCE_MS = 30_000
 SISTER, PORT, TABS = (
     "La seva germana viu a Girona",

@@ -26,7 +26,8 @@ def quick(monkeypatch):
 
 @pytest.fixture
 def folder(home):
-    (path := home / "<i>shared").mkdir()
+    # A name must not be taken for markup. Windows allows no < in one.
+    (path := home / ("&lt;shared" if sys.platform == "win32" else "<i>shared")).mkdir()
     return path
 
 

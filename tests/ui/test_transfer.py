@@ -1,4 +1,5 @@
 import threading
+from pathlib import Path
 
 import pytest
 from PySide6.QtWidgets import QApplication
@@ -86,16 +87,17 @@ def test_with_no_claude_code_its_import_says_so(user):
 
 
 def test_imports_are_listed_and_taken_back(user, assistant, home):
+    shown = str(Path("~/notes"))
     assistant.import_notes(write_notes(home / "notes", 2))
     page = user.open().recall.imports
     user.opens("Imports")
-    user.sees(lambda: user.reads(page.list) == [("~/notes", "Yes", "2")])
+    user.sees(lambda: user.reads(page.list) == [(shown, "Yes", "2")])
     page.list.choose(lambda _: True)
     user.clicks(page.take_back)
-    user.sees_notice("Took back 2 memories from ~/notes.")
+    user.sees_notice(f"Took back 2 memories from {shown}.")
     user.sees(lambda: not page.list.rows and not texts(assistant))
     user.undoes()
-    user.sees(lambda: user.reads(page.list) == [("~/notes", "Yes", "2")])
+    user.sees(lambda: user.reads(page.list) == [(shown, "Yes", "2")])
 
 
 def test_skipped_files_are_listed_with_their_cause(user, home):

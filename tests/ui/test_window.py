@@ -1,6 +1,6 @@
 import asyncio
 import subprocess
-import sys
+import sysconfig
 import threading
 from pathlib import Path
 
@@ -99,9 +99,11 @@ def test_a_second_launch_raises_the_first_and_opens_nothing(user, qtbot):
     assert first.claim()
     for _ in range(2):
         with qtbot.waitSignal(first.knocked):
-            subprocess.run([Path(sys.executable).with_name("esfis")], check=True, timeout=60)
+            subprocess.run([Path(sysconfig.get_path("scripts"), "esfis")], check=True, timeout=60)
     first.release()
-    assert Instance().claim()
+    second = Instance()
+    assert second.claim()
+    second.release()
 
 
 def test_colours_follow_the_system(user, busy, qapp):

@@ -18,6 +18,7 @@ CONSTRAINTS = ROOT / "packaging/constraints.txt"
 VERSION = "3.11"
 LINKER, OBJDUMP = "x86_64-w64-mingw32-ld", "x86_64-w64-mingw32-objdump"
 TOOLS = {
+    "fc-match": "apt install fontconfig fonts-dejavu-core",
     "git": "apt install git",
     "wine": "apt install wine wine64",
     LINKER: "apt install binutils-mingw-w64-x86-64",
@@ -117,3 +118,5 @@ def _make_prefix():
     for link in [path for path in (PREFIX / "drive_c").rglob("*") if path.is_symlink()]:
         link.unlink()
         link.mkdir()
+    font = subprocess.check_output(["fc-match", "--format=%{file}", "sans"], text=True)
+    shutil.copy(font, PREFIX / "drive_c/windows/Fonts")  # the window's tests measure text
