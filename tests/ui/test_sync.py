@@ -24,6 +24,15 @@ def quick(monkeypatch):
     monkeypatch.setattr(background, "LOOK_EVERY_S", 0.1)
 
 
+@pytest.fixture(autouse=True)
+def last_exchange(home):
+    """Closing does not wait for it, and Windows cannot remove a home while it has a file open."""
+    yield
+    for thread in threading.enumerate():
+        if thread.name == "esfis-sync":
+            thread.join(10)
+
+
 @pytest.fixture
 def folder(home):
     # A name must not be taken for markup. Windows allows no < in one.

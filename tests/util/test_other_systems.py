@@ -36,7 +36,7 @@ def locked(folder):
     return {path.name for path in folder.iterdir() if str(path.stat().st_ino) in inodes}
 
 
-@pytest.mark.skipif(not Path("/proc/locks").exists(), reason="it reads Linux's list of locks")
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads Linux's list of locks")
 def test_nothing_opens_a_live_database_as_a_plain_file(store, home, macos):
     grant = keys.grant(store.context.home, store.add_key("agent"), "api")
     store.remember("The word is xylocarp", caller=grant.attempting("once", "payload"))
