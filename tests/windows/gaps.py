@@ -6,5 +6,6 @@ TESTS = {
     ],
     "with no screen there is no DXGI, and onnxruntime says so on stderr": [
         "tests/cli/test_cli.py::test_a_new_process_recalls_across_languages",
+        "tests/durability/test_privacy.py::test_closing_stdin_while_the_model_loads",
     ],
 }
