@@ -109,9 +109,13 @@ class Transactions:
         self._copy: Connection | None = None  # stands in for it while the disk cannot be written
         self._inode = 0
         self._closed = False
-        # A damaged store still opens, because `rebuild` is called on it.
-        with suppress(StoreDamaged), self.reading():
-            pass
+        try:
+            # A damaged store still opens, because `rebuild` is called on it.
+            with suppress(StoreDamaged), self.reading():
+                pass
+        except BaseException:
+            self._disconnect()  # Windows cannot move or delete a file that is open
+            raise
 
     def close(self) -> None:
         with self._turn:
