@@ -1,6 +1,7 @@
 """What two computers do apart, with one file, one text or one device id."""
 
 import os
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from esfis.core.sync import folder, membership, send
 from esfis.core.util import files
-from tests.sync.devices import files_of, settle
+from tests.sync.devices import Device, files_of, settle
 
 PORT = "Staging listens on port 5434"
 LAYOUTS = {"one section": "# Rules\n{}", "a list": "{}"}
@@ -86,6 +87,24 @@ def test_the_others_copy_of_a_scrubbed_text_is_reported(laptop, desktop):
     assert problem.endswith(f"esfis --delete {laptop.id_of(PORT)} --scrub")
     laptop.delete(laptop.id_of(PORT), scrub=True)
     assert (settle(laptop, desktop).problems, desktop.texts()) == ((), ["Plays the oboe"])
+
+
+def test_a_copy_is_still_reported_after_a_backup_is_restored(laptop, desktop):
+    secret = laptop.save(PORT)
+    settle(laptop, desktop)
+    laptop.delete(secret, scrub=True)
+    desktop.forget(desktop.save("Plays the oboe"), reason=f"Not {PORT}")
+    laptop.sync()
+    (problem,) = desktop.sync().problems
+    backup = (log := desktop.root / "log.jsonl").read_bytes()
+    desktop.save("Keeps bees")
+    settle(desktop, laptop)
+    desktop.close()
+    for path in desktop.root.glob("memory.db*"):
+        path.unlink()
+    log.write_bytes(backup)
+    with closing(Device(desktop.root, desktop.folder)) as restored:
+        assert restored.sync().problems == (problem,)
 
 
 def test_one_text_in_two_projects_that_were_merged_elsewhere_is_in_force_once(laptop, desktop):

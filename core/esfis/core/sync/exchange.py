@@ -9,7 +9,7 @@ from esfis.core.context import NOBODY, Context
 from esfis.core.errors import InvalidInput, StoreBusy, StoreClosed, StoreError
 from esfis.core.messages import to_stored
 from esfis.core.storage import replay
-from esfis.core.storage.records import last_change
+from esfis.core.storage.records import id_of, last_change
 from esfis.core.sync import changes, folder, ledger, membership, merge, shared_projects, status
 from esfis.core.sync.encryption import Unreadable
 from esfis.core.sync.folder import Listing, Stamp
@@ -163,12 +163,24 @@ class _Exchange:
             have_projects_changed=projects != ledger.mark("projects"),
         )
         self._notices = [*map(status.unclean, left.unclean if left else ())]
-        # Nobody may be watching this exchange, so the copies are reported for as long as they last.
-        if copies := sorted({*(ledger.mark("copies") or ()), *(left.copies if left else ())}):
-            with context.transactions.reading() as db:
-                copies = sorted(set(copies).difference(replay.erased(db)))
-        ledger.set_marks(settled=seq, projects=projects, witness=witness, copies=copies)
+        self._note_copies(left.copies if left else ())
+        ledger.set_marks(settled=seq, projects=projects, witness=witness)
         ledger.commit()
+
+    def _note_copies(self, found: tuple[int, ...]) -> None:
+        """Nobody may be watching, so copies of a scrubbed text are reported while they last.
+
+        They are kept by uid too, since a store that was restored may give them other ids.
+        """
+        ledger = self._ledger
+        ids, uids = {*(ledger.mark("copies") or ()), *found}, set(ledger.mark("copy_uids") or ())
+        if not (ids or uids):
+            return
+        with self._context.transactions.reading() as db:
+            uids |= {replay.uid_by_id(db, one) for one in ids}
+            left = sorted(uids - {None, *replay.erased(db).values()})
+            copies = sorted(filter(None, (id_of(db, uid) for uid in left)))
+        ledger.set_marks(copies=copies, copy_uids=left)
 
     def _conflicts(self) -> tuple[int, int]:
         """The store's last change, and how many conflicts it had then."""

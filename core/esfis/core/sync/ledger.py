@@ -75,7 +75,8 @@ class Ledger:
         self._db.commit()
 
     def clear(self) -> None:
-        for table in ("files", "holds", "marks"):
+        """Forget all that can be learnt again from the store and the folder."""
+        for table in ("files", "holds", "marks WHERE name != 'copy_uids'"):
             self._db.execute(f"DELETE FROM {table}")
 
     def mark(self, name: str) -> Any:
