@@ -156,7 +156,7 @@ def test_the_bridge_checks_the_certificate(no_model, bridge, certificate):
     with Served("0", "--cert", certificate, "--cert-key", certificate) as gateway:
         (trusted,) = talk(bridge(gateway.url, SSL_CERT_FILE=certificate), call(1, "memories"))
         (unknown,) = talk(bridge(gateway.url), call(1, "memories"))
-    assert (text(trusted), "certificate" in text(unknown)) == ("No memories.", True)
+    assert (text(trusted), "certificate" in text(unknown).lower()) == ("No memories.", True)
 
 
 @pytest.mark.parametrize(

@@ -268,6 +268,8 @@ class History:
     def become_a_clone(self, device):
         """Its disk is replaced by an image of another's, once the others have all that it knew."""
         self.deliver_everything()
+        # It never imports again, so what its fast clock dated is overtaken only as time passes.
+        self.clock += max(self.skews) - min(self.skews)
         other = self.chance.choice([one for one in self.devices if one is not device])
         own = (device.root / "sync.json").read_bytes()
         for one in (device, other):
